@@ -1,0 +1,147 @@
+"""Checking a webhook's URL and posting JSON to it, without ever repeating the URL."""
+
+import ipaddress
+import json
+import logging
+import ssl
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from functools import cache
+from http.client import responses
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+
+from dashboard.alerts.channels import deadline
+from dashboard.alerts.channels.kind import Fate, Undelivered
+from dashboard.core.refusal import Refusal
+
+LONGEST_URL = 4000
+LONGEST_REPLY = 4096
+PASSING = {408, 409, 421, 423, 425, 429}
+ABOUT_THE_MESSAGE = {400, 413, 422}
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    status: int
+    retry_after: float | None
+    # For comparing only. A server may echo the URL, in any encoding, so none of it is repeated.
+    text: str = field(repr=False)
+
+    @property
+    def accepted(self) -> bool:
+        return 200 <= self.status < 300
+
+    def failure(self) -> Undelivered:
+        """What the status alone means."""
+        reason = f"HTTP {self.status} {responses.get(self.status, '')}".strip() + "."
+        if self.status >= 500 or self.status in PASSING:
+            return Undelivered(reason, Fate.RETRY, self.retry_after)
+        if self.status in ABOUT_THE_MESSAGE:
+            return Undelivered(reason, Fate.REJECTED)
+        if 300 <= self.status < 400:
+            reason += " Redirects are not followed: give the final URL."
+        return Undelivered(reason, Fate.BROKEN)
+
+
+def check_url(target: str) -> str:
+    target = target.strip()
+    if len(target) > LONGEST_URL:
+        raise Refusal(f"The URL is longer than {LONGEST_URL:,} characters.")
+    try:
+        url, typed = httpx.URL(target), urlsplit(target)
+        complete = url.scheme in ("http", "https") and url.host and typed.port != 0
+    except (httpx.InvalidURL, ValueError):
+        complete = False
+    if not complete or any(character.isspace() for character in target):
+        raise Refusal("That is not a URL. Paste the whole of it, from https://, with no spaces.")
+    if url.scheme == "http" and not _is_loopback(url.host):
+        raise Refusal("The URL must start with https://, unless it is on this machine.")
+    if (url.raw_path.partition(b"?")[0], url.query) != (
+        typed.path.encode() or b"/",
+        typed.query.encode(),
+    ):
+        raise Refusal("The URL cannot be sent as it is: percent-encode its special characters.")
+    return target
+
+
+def host(target: str) -> str:
+    return httpx.URL(target).host
+
+
+def encode(document: object) -> bytes:
+    text = json.dumps(document, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="replace")
+
+
+def post(url: str, body: bytes, headers: Mapping[str, str] | None = None) -> Reply:
+    # A request made apart from the client carries none of its cookies.
+    request = httpx.Request(
+        "POST",
+        url,
+        content=body,
+        headers={"Content-Type": "application/json", "User-Agent": "Quotaboard", **(headers or {})},
+        extensions={"trace": _watch, "timeout": httpx.Timeout(deadline.SECONDS).as_dict()},
+    )
+    try:
+        with closing(_client(_is_loopback(request.url.host)).send(request, stream=True)) as reply:
+            return Reply(reply.status_code, _retry_after(reply), _beginning(reply))
+    except httpx.TimeoutException:
+        raise TimeoutError from None
+    except httpx.HTTPError as error:
+        raise Undelivered(_explain(error), Fate.RETRY) from None
+
+
+@cache
+def _client(direct: bool) -> httpx.Client:
+    # httpx logs each URL at INFO, and httpcore each reply's headers at DEBUG.
+    for library in ("httpx", "httpcore"):
+        logging.getLogger(library).setLevel(logging.WARNING)
+    # No connection is kept: the deadline can only cut one that it saw being opened.
+    limits = httpx.Limits(max_keepalive_connections=0)
+    return httpx.Client(limits=limits, trust_env=not direct, verify=tls())
+
+
+@cache
+def tls() -> ssl.SSLContext:
+    """The system's authorities, which hold a company's own, and httpx's, for a bare system."""
+    context = httpx.create_ssl_context()
+    context.load_default_certs()
+    return context
+
+
+def _watch(event: str, details: Mapping[str, Any]) -> None:
+    if event.endswith("connect_tcp.complete"):
+        deadline.watch(details["return_value"].get_extra_info("socket"))
+
+
+def _beginning(reply: httpx.Response) -> str:
+    """The status has settled the matter, so a body that breaks off changes nothing."""
+    with suppress(httpx.HTTPError):
+        return next(reply.iter_raw(LONGEST_REPLY), b"").decode(errors="replace").strip()
+    return ""
+
+
+def _retry_after(reply: httpx.Response) -> float | None:
+    header = reply.headers.get("Retry-After", "")
+    return float(header) if header.isdecimal() else None
+
+
+def _explain(error: httpx.HTTPError) -> str:
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return "The server's certificate is not trusted."
+    if isinstance(error, httpx.ProxyError):
+        return "The proxy refused the connection."
+    if isinstance(error, httpx.ConnectError):
+        return "Could not connect."
+    return "The connection broke before a reply came."
+
+
+def _is_loopback(name: str) -> bool:
+    try:
+        return ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return name == "localhost"
