@@ -1,0 +1,48 @@
+"""The clock and the queue. Messages carry no data, so a lost or doubled one is harmless."""
+
+import os
+
+from celery import Celery
+from django.conf import settings
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dashboard.settings")
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
+
+TIDY_SECONDS = 60
+SHORTEST_EXPIRY = 10  # leaves room for the clocks of two machines to differ
+INTERVALS = {"tick": settings.TICK_SECONDS, "sweep": settings.SWEEP_SECONDS, "tidy": TIDY_SECONDS}
+POSTGRES_BROKER = {
+    "conn_string": settings.DATABASE_URL,
+    "init_extension": False,
+    "use_notify": True,
+    "notify_throttle_interval_ms": 0,
+    "wait_time_seconds": 0,
+    "visibility_timeout": 60,
+    "pool_size": 2,
+    "pool_timeout": 3,
+}
+
+app = Celery("quotaboard", include=["dashboard.tasks"])
+app.conf.update(
+    broker_url=settings.BROKER_URL or "pgmq://",
+    broker_transport_options={} if settings.BROKER_URL else POSTGRES_BROKER,
+    broker_connection_max_retries=None,
+    broker_pool_limit=1,
+    task_default_queue="quotaboard",
+    task_ignore_result=True,
+    worker_pool="threads",
+    worker_concurrency=32,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+    beat_scheduler="celery.beat:Scheduler",  # in memory: there is nothing to remember
+    beat_schedule={
+        name: {
+            "task": f"dashboard.tasks.{name}",
+            "schedule": seconds,
+            "options": {"expires": max(2 * seconds, SHORTEST_EXPIRY)},
+        }
+        for name, seconds in INTERVALS.items()
+    },
+)
+app.set_default()  # in every thread

@@ -1,0 +1,19 @@
+import logging
+import re
+import time
+
+# A one-time link carries its token as a long run of the path or query.
+TOKEN_IN_URL = re.compile(r"(?<=[/=])[\w:.~-]{32,}")
+REQUEST_LOGGERS = ("django.request", "django.security", "gunicorn")
+
+
+class Formatter(logging.Formatter):
+    """UTC lines, with no one-time link in those that quote a request."""
+
+    def __init__(self) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s", "%Y-%m-%dT%H:%M:%SZ")
+        self.converter = time.gmtime
+
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        line = super().formatMessage(record)
+        return TOKEN_IN_URL.sub("…", line) if record.name.startswith(REQUEST_LOGGERS) else line
