@@ -13,7 +13,9 @@ DISTINCTIVE_LENGTH = 8
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|.)")
 _JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*+)"?(\s*+:)?|[][{}]', re.DOTALL)
 _SECRET_NAME = re.compile(r"key|token|secret|passw|credential|authori[sz]|e.?mail|cookie", re.I)
-_EMAIL = re.compile(r"(?<![\\\w.+-])[\w.+-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}+)+")
+_EMAIL = re.compile(
+    r"(?:(?<![\\\w.+-])|(?<=\\[nrt]))[\w.+-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}+)+"
+)
 _NUMBER_OR_DATE = re.compile(r"-?\d{0,15}(\.\d+)?|\d{4}-\d\d(-\d\d[\d:.TZ +-]*)?")
 _PLAIN_WORDS = re.compile(r"[A-Za-z][a-z]{0,14}([_ ][A-Za-z][a-z]{0,14}){0,2}")
 
