@@ -1,0 +1,18 @@
+"""Reading a usage body whose field names are not known in advance."""
+
+from dashboard.core.mapping.body import Unreadable, parse_body
+from dashboard.core.mapping.drift import unmapped, with_overage
+from dashboard.core.mapping.proposal import Proposal, propose
+from dashboard.core.mapping.reader import read
+from dashboard.core.mapping.schema import Mapping
+
+__all__ = [
+    "Mapping",
+    "Proposal",
+    "Unreadable",
+    "parse_body",
+    "propose",
+    "read",
+    "unmapped",
+    "with_overage",
+]

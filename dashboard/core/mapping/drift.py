@@ -1,0 +1,89 @@
+"""What a later body has that the stored mapping does not read.
+
+Asked on every poll, while a provider's bodies have few shapes. So the answer is kept by shape.
+"""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from dashboard.core.mapping.proposal import propose
+from dashboard.core.mapping.reader import read
+from dashboard.core.mapping.schema import Mapping, OverageFields, QuotaFields
+from dashboard.core.refusal import Refusal
+
+MAX_SHAPES = 1024
+SPELLING = re.compile(r"""[\s"'`]|\|\s*\[0\]""")
+
+
+class Drift(NamedTuple):
+    new_quotas: tuple[str, ...]
+    completed: Mapping
+
+
+_by_shape: dict[tuple[Mapping, int], Drift] = {}
+
+
+def unmapped(mapping: Mapping, body: object) -> list[str]:
+    """The names of quotas in the body that the mapping does not read."""
+    return list(_drift(mapping, body).new_quotas)
+
+
+def with_overage(mapping: Mapping, body: object) -> Mapping:
+    """Adds overage fields that this body makes certain. The first may have had no overage."""
+    return _drift(mapping, body).completed
+
+
+def _drift(mapping: Mapping, body: object) -> Drift:
+    key = (mapping, hash(_shape(body)))
+    drift = _by_shape.get(key)
+    if drift is None:
+        if len(_by_shape) >= MAX_SHAPES:
+            _by_shape.clear()
+        drift = _by_shape[key] = _compare(mapping, body)
+    return drift
+
+
+def _shape(node: object, in_row: bool = False) -> object:
+    """All that a proposal depends on: keys, kinds of value, and the text that names things."""
+    if isinstance(node, dict):
+        kinds = [int if type(value) is int else _shape(value, in_row) for value in node.values()]
+        return (*node, *kinds)
+    if isinstance(node, list):
+        return tuple([_shape(row, True) for row in node])
+    if isinstance(node, str):
+        return node if node.isalpha() or (in_row and node[:1].isalpha()) else "." in node
+    return type(node)
+
+
+def _compare(mapping: Mapping, body: object) -> Drift:
+    draft = propose(body).draft
+    known = {mark for quota in mapping.quotas for mark in _marks(quota)}
+    new = tuple(quota.name for quota in draft.quotas if known.isdisjoint(_marks(quota)))
+    completed = replace(mapping, overage=_merged(mapping.overage, draft.overage))
+    try:
+        read(completed, body)
+    except Refusal:
+        completed = mapping
+    return Drift(new, completed)
+
+
+def _marks(quota: QuotaFields) -> list[str]:
+    texts = (quota.name, quota.used, quota.remaining, quota.limit)
+    return [SPELLING.sub("", text) for text in texts if text]
+
+
+def _merged(stored: OverageFields, found: OverageFields) -> OverageFields:
+    spend, cap = (stored if stored.spend else found), (stored if stored.cap else found)
+    cap_unit = (cap.cap_unit or cap.unit) if cap.cap else None
+    unit = spend.unit if spend.spend else cap_unit
+    merged = OverageFields(
+        enabled=stored.enabled or found.enabled,
+        spend=spend.spend,
+        cap=cap.cap,
+        currency=stored.currency or found.currency,
+        unit=unit,
+        cap_unit=cap_unit if cap_unit != unit else None,
+    )
+    has_grown = replace(merged, unit=stored.unit, cap_unit=stored.cap_unit) != stored
+    return merged if has_grown else stored
