@@ -37,7 +37,7 @@ class _Encrypted(smtplib.SMTP_SSL, _Plain):
 def transmit(destination: Destination, message: Message) -> None:
     if not settings.EMAIL_CONFIGURED:
         raise Undelivered("No mail server is set: set QUOTABOARD_EMAIL_URL.", Fate.BROKEN)
-    letter = _letter(destination.target, message).message().as_bytes(linesep="\r\n")
+    letter = _letter(destination.target, message).message().as_bytes().replace(b"\n", b"\r\n")
     sender = sanitize_address(_sender(), "utf-8")
     try:
         with closing(_connect()) as server:

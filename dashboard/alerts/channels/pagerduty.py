@@ -1,6 +1,7 @@
 """PagerDuty's Events API v2: an incident for each level that an alert reaches."""
 
 import re
+from urllib.parse import urljoin
 
 from django.conf import settings
 
@@ -62,7 +63,7 @@ def _details(notice: Notice) -> dict[str, object]:
 
 def _enqueue(destination: Destination, action: str, key: str, **details: object) -> None:
     event = {"routing_key": destination.target, "event_action": action, "dedup_key": key}
-    url = f"{settings.PAGERDUTY_URL.rstrip('/')}/v2/enqueue"
+    url = urljoin(settings.PAGERDUTY_URL, "/v2/enqueue")
     reply = web.post(url, web.encode(event | details))
     if reply.status == 400 and re.search("routing.key", reply.text, re.IGNORECASE):
         raise Undelivered("PagerDuty does not know this integration key.", Fate.BROKEN)

@@ -9,7 +9,8 @@ from dashboard.alerts.channels.kind import Destination, Fate, Kind, Message, Und
 from dashboard.core.states import State
 
 LONGEST_TEXT = 3000
-# Far inside the 50 blocks allowed, and as much as anyone reads in a channel.
+MOST_BLOCKS = 50
+# Characters: as much as anyone reads in a channel.
 ROOM = 12_000
 MARKS = {State.OK: "🟢", State.CRITICAL: "🔴", State.BLOCKED: "⛔"}
 FATES = {
@@ -31,7 +32,7 @@ FATES = {
 def transmit(destination: Destination, message: Message) -> None:
     shown = digest(message.notices, room=ROOM, size=lambda e: len(_entry(e)), longest_body=2500)
     payload = {"text": _escape(shown.headline), "blocks": _blocks(shown), "unfurl_links": False}
-    reply = web.post(destination.target, web.encode(payload))
+    reply = web.post(destination.target, web.encode(payload), always_read=True)
     if reply.text in FATES:
         reason = f"HTTP {reply.status}: {reply.text}."
         raise Undelivered(reason, FATES[reply.text], reply.retry_after)
@@ -55,15 +56,14 @@ def _blocks(shown: Digest) -> list[dict[str, object]]:
 
 
 def _packed(paragraphs: list[str]) -> list[str]:
-    """Bare titles share a section, so that many fit; a notice with a body ends one."""
+    if len(paragraphs) <= MOST_BLOCKS:
+        return paragraphs
     sections = paragraphs[:1]
-    joinable = False
     for paragraph in paragraphs[1:]:
-        if joinable and len(sections[-1]) + len(paragraph) < LONGEST_TEXT:
+        if len(sections[-1]) + len(paragraph) < LONGEST_TEXT:
             sections[-1] += "\n" + paragraph
         else:
             sections.append(paragraph)
-        joinable = "\n" not in paragraph or len(paragraphs) > 40
     return sections
 
 

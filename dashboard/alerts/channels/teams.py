@@ -7,6 +7,7 @@ from dashboard.core.states import State
 
 # Bytes. Teams allows about 28 KB, and the workflow wraps the card in more.
 ROOM = 22_000
+MOST_LINES = 40
 COLOURS = {State.OK: "Good", State.CRITICAL: "Attention", State.BLOCKED: "Attention"}
 
 
@@ -35,7 +36,8 @@ def _entry(entry: Entry) -> list[dict[str, object]]:
         {"text": f"{entry.word}: ", "weight": "Bolder", "color": colour},
         _link(entry.title, entry.url),
     )
-    lines = [_paragraph({"text": line}) for line in entry.body.splitlines() if line]
+    texts = entry.body.split("\n", MOST_LINES - 1)
+    lines = [_paragraph({"text": text}) for text in texts if text]
     return [title, *({**line, "spacing": "Small"} for line in lines)]
 
 

@@ -7,6 +7,7 @@ import ssl
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cache
 from http.client import responses
 from typing import Any
@@ -16,6 +17,7 @@ import httpx
 
 from dashboard.alerts.channels import deadline
 from dashboard.alerts.channels.kind import Fate, Undelivered
+from dashboard.core.failures import retry_after
 from dashboard.core.refusal import Refusal
 
 LONGEST_URL = 4000
@@ -77,7 +79,9 @@ def encode(document: object) -> bytes:
     return text.encode(errors="replace")
 
 
-def post(url: str, body: bytes, headers: Mapping[str, str] | None = None) -> Reply:
+def post(
+    url: str, body: bytes, headers: Mapping[str, str] | None = None, *, always_read: bool = False
+) -> Reply:
     # A request made apart from the client carries none of its cookies.
     request = httpx.Request(
         "POST",
@@ -88,7 +92,9 @@ def post(url: str, body: bytes, headers: Mapping[str, str] | None = None) -> Rep
     )
     try:
         with closing(_client(_is_loopback(request.url.host)).send(request, stream=True)) as reply:
-            return Reply(reply.status_code, _retry_after(reply), _beginning(reply))
+            wait = retry_after(reply.headers.get("Retry-After"), datetime.now(UTC))
+            text = _beginning(reply) if always_read or not reply.is_success else ""
+            return Reply(reply.status_code, wait, text)
     except httpx.TimeoutException:
         raise TimeoutError from None
     except httpx.HTTPError as error:
@@ -97,7 +103,7 @@ def post(url: str, body: bytes, headers: Mapping[str, str] | None = None) -> Rep
 
 @cache
 def _client(direct: bool) -> httpx.Client:
-    # httpx logs each URL at INFO, and httpcore each reply's headers at DEBUG.
+    # Whatever level the process logs at: these two would quote URLs and replies.
     for library in ("httpx", "httpcore"):
         logging.getLogger(library).setLevel(logging.WARNING)
     # No connection is kept: the deadline can only cut one that it saw being opened.
@@ -123,11 +129,6 @@ def _beginning(reply: httpx.Response) -> str:
     with suppress(httpx.HTTPError):
         return next(reply.iter_raw(LONGEST_REPLY), b"").decode(errors="replace").strip()
     return ""
-
-
-def _retry_after(reply: httpx.Response) -> float | None:
-    header = reply.headers.get("Retry-After", "")
-    return float(header) if header.isdecimal() else None
 
 
 def _explain(error: httpx.HTTPError) -> str:
