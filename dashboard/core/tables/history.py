@@ -1,0 +1,46 @@
+"""Cumulative readings, as the vendor gave them: time, account, quota, used, limit."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from dashboard.core.tables import AMOUNT, LIMIT, NAME, TIME, Column, Progress, read_table
+from dashboard.core.tables.cells import fold
+
+COLUMNS = (
+    Column("time", TIME, ("timestamp", "datetime", "observed_at", "date")),
+    Column("account", NAME, ("account_name",)),
+    Column("quota", NAME, ("quota_name", "meter")),
+    Column("used", AMOUNT, ("usage",)),
+    Column("limit", LIMIT, blank=True),
+)
+
+
+class HistoryRow(NamedTuple):
+    """`at` is in UTC. A limit of None is unlimited."""
+
+    line: int
+    at: datetime
+    account: str
+    quota: str
+    used: Decimal
+    limit: Decimal | None
+
+
+def quota_identity(name: str) -> str:
+    """The same for "document_retrievals" and "Document retrievals"."""
+    return fold(name) or name
+
+
+def read_history(path: Path | str, progress: Progress | None = None) -> Iterator[HistoryRow]:
+    """In the file's order. A name that is spelled in several ways keeps its first spelling."""
+    accounts: dict[str, str] = {}
+    quotas: dict[tuple[str, str], str] = {}
+    identity = cache(quota_identity)
+    for line, (at, account, quota, used, limit) in read_table(Path(path), COLUMNS, progress):
+        account = accounts.setdefault(account.lower(), account)
+        quota = quotas.setdefault((account, identity(quota)), quota)
+        yield HistoryRow(line, at, account, quota, used, limit)
