@@ -1,0 +1,22 @@
+// Behaviour that markup asks for with data attributes, since the CSP forbids inline handlers.
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-autosubmit]")) target.form.requestSubmit();
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (target.closest("[data-print]")) print();
+  const button = target.closest("[data-copy]");
+  if (button) {
+    const source = document.getElementById(button.dataset.copy);
+    getSelection().selectAllChildren(source);
+    // There is no clipboard over plain HTTP; the text is then left selected.
+    await navigator.clipboard?.writeText(source.textContent);
+    button.textContent = navigator.clipboard ? "Copied" : "Selected";
+  }
+});
