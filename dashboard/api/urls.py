@@ -1,0 +1,9 @@
+from django.urls import path
+
+from dashboard.api.health import healthz
+from dashboard.api.root import api
+
+urlpatterns = [
+    path("healthz", healthz, name="healthz"),
+    path("api/v1/", api.urls),
+]

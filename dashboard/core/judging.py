@@ -1,0 +1,191 @@
+"""The rules that a new reading decides: levels, overage, forecast and surge."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+
+from dashboard.core import wording
+from dashboard.core.forecast import Outlook, sentence
+from dashboard.core.periods import Period
+from dashboard.core.readings import OVERAGE, Meter, Reading
+from dashboard.core.rules import Clear, Firing, Kind, Policy, Verdict
+from dashboard.core.states import State
+
+FULL = Decimal(100)
+CRITICAL_FROM = 90
+# Percentage points that use must fall below a level to clear it, so that refunds do not.
+MARGIN = Decimal(2)
+KINDS = (Kind.QUOTA_LEVEL, Kind.CAP_LEVEL, Kind.OVERAGE_BEGAN, Kind.FORECAST, Kind.SURGE)
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One account's new reading, with all that is needed to judge it."""
+
+    reading: Reading
+    period: Period
+    outlook: Outlook
+    now: datetime
+    policy: Policy
+    # The level of each alert that is open in this period.
+    open_levels: Mapping[tuple[Kind, str], Decimal]
+    previous: Reading | None = None
+
+
+def judge(case: Case) -> list[Verdict]:
+    meters = case.reading.meters
+    verdicts = [verdict for name, meter in meters.items() for verdict in _meter(case, name, meter)]
+    verdicts += _overage_began(case)
+    gone = (key for key in case.open_levels if key[1] not in meters and key[1] != OVERAGE)
+    return verdicts + [Clear(*key, "The quota is no longer mapped.", quiet=True) for key in gone]
+
+
+def state_of(reading: Reading, verdicts: Iterable[Verdict]) -> State:
+    """Blocked is a fact about the reading, whatever the rules say."""
+    stopped = reading.serves_past_quota is False
+    if reading.overage.capped or (stopped and any(m.exhausted for m in reading.quotas.values())):
+        return State.BLOCKED
+    worst = max((each.severity for each in verdicts if isinstance(each, Firing)), default=State.OK)
+    return min(worst, State.CRITICAL)
+
+
+def points_to_levels(reading: Reading, policy: Policy) -> Iterator[Decimal]:
+    """How far each meter is from every level that it has yet to reach."""
+    for name, meter in reading.meters.items():
+        if (percent := meter.percent) is not None:
+            levels = (*policy.get(_level_kind(name), ()), FULL)
+            yield from (level - percent for level in levels if level > percent)
+
+
+def _level_kind(name: str) -> Kind:
+    return Kind.CAP_LEVEL if name == OVERAGE else Kind.QUOTA_LEVEL
+
+
+def _meter(case: Case, name: str, meter: Meter) -> Iterator[Verdict]:
+    kind = _level_kind(name)
+    if (level := _level_reached(case, name, meter)) is not None:
+        yield _level_alert(case, name, meter, level)
+        for rider in (Kind.FORECAST, Kind.SURGE):
+            if (rider, name) in case.open_levels:
+                yield Clear(rider, name, "A level alert took its place.", quiet=True)
+        return
+    if (kind, name) in case.open_levels and kind in case.policy:
+        yield Clear(kind, name, f"{_standing(case, name, meter)}.")
+    if Kind.FORECAST in case.policy:
+        yield from _forecast(case, name, meter)
+    if Kind.SURGE in case.policy:
+        yield from _surge(case, name, meter)
+
+
+def _stops(case: Case, name: str) -> bool | None:
+    """Whether reaching this meter's limit stops service."""
+    serves = case.reading.serves_past_quota
+    return True if name == OVERAGE else None if serves is None else not serves
+
+
+def _level_reached(case: Case, name: str, meter: Meter) -> Decimal | None:
+    kind, percent = _level_kind(name), meter.percent
+    levels: Sequence[Decimal] = case.policy.get(kind, ())
+    if not levels or percent is None or (name == OVERAGE and case.reading.overage.enabled is False):
+        return None
+    if _stops(case, name):
+        levels = (*levels, FULL)
+    held = case.open_levels.get((kind, name), 0)
+    margin = _margin(case, name, meter) if held else Decimal(0)
+    reached = (
+        level
+        for level in levels
+        if percent >= (level - min(margin, level / 2) if level <= held else level)
+    )
+    return max(reached, default=None)
+
+
+def _margin(case: Case, name: str, meter: Meter) -> Decimal:
+    """At least one unit. A changed limit is a decision, not a wobble, and gets no margin."""
+    before = case.previous.meters.get(name) if case.previous else None
+    if not meter.limit or (before and before.limit != meter.limit):
+        return Decimal(0)
+    return MARGIN if name == OVERAGE else max(MARGIN, FULL / meter.limit)
+
+
+def _level_alert(case: Case, name: str, meter: Meter, level: Decimal) -> Firing:
+    stops = _stops(case, name)
+    if stops is False or level < CRITICAL_FROM:
+        severity = State.WARNING
+    else:
+        severity = State.BLOCKED if stops and level >= FULL else State.CRITICAL
+    body = [_consequence(case.reading, name, meter), _reset(case)]
+    if not meter.exhausted and (name in case.outlook.quotas or name == OVERAGE):
+        body.append(_outlook(case, name))
+    if (surge := _surge_of(case, name)) and surge >= case.policy.get(Kind.SURGE, [surge + 1])[0]:
+        body.append(f"Use is running at {surge:.1f} times the usual rate.")
+    title = _standing(case, name, meter)
+    return Firing(_level_kind(name), name, severity, title, " ".join(body), level)
+
+
+def _consequence(reading: Reading, name: str, meter: Meter) -> str:
+    if name == OVERAGE:
+        if meter.exhausted:
+            return "Service beyond the quotas has stopped until the cap is raised."
+        return "Service beyond the quotas stops at the cap."
+    if reading.serves_past_quota:
+        return "Further use is billed as overage." if meter.exhausted else "Overage begins at 100%."
+    if reading.serves_past_quota is None:
+        stop = "has stopped" if meter.exhausted else "stops at 100%"
+        return f"Service {stop} unless overage is on, which the vendor does not report."
+    cause = "the overage cap is reached" if reading.overage.capped else "overage is off"
+    return f"Service {'has stopped' if meter.exhausted else 'stops at 100%'}, as {cause}."
+
+
+def _overage_began(case: Case) -> Iterator[Verdict]:
+    """Money once spent stays spent, so only the period's end closes this."""
+    spend = case.reading.overage.meter
+    if Kind.OVERAGE_BEGAN in case.policy and spend and spend.used:
+        title = f"Overage has begun: {wording.usage(OVERAGE, spend, case.reading.overage.currency)}"
+        body = f"{_outlook(case, OVERAGE)} {_reset(case)}"
+        yield Firing(Kind.OVERAGE_BEGAN, OVERAGE, State.WARNING, title, body)
+
+
+def _forecast(case: Case, name: str, meter: Meter) -> Iterator[Verdict]:
+    ahead = case.outlook.spend if name == OVERAGE else case.outlook.quotas.get(name)
+    is_open = (Kind.FORECAST, name) in case.open_levels
+    if is_open and (not meter.limit or (ahead and ahead.safe)):
+        yield Clear(Kind.FORECAST, name, f"{_standing(case, name, meter)}, and on course to last.")
+    elif ahead and (ahead.alarming or is_open):
+        threat = "reach the cap" if name == OVERAGE else "run out"
+        title = f"{_standing(case, name, meter)}, forecast to {threat}"
+        body = f"{_outlook(case, name)} {_reset(case)}"
+        yield Firing(Kind.FORECAST, name, State.WARNING, title, body)
+
+
+def _surge(case: Case, name: str, meter: Meter) -> Iterator[Verdict]:
+    if (surge := _surge_of(case, name)) is None:
+        return
+    [factor] = case.policy[Kind.SURGE]
+    is_open = (Kind.SURGE, name) in case.open_levels
+    if surge >= (factor / 2 if is_open else factor):
+        title = f"{wording.label(name)}: running at {surge:.1f} times the usual rate"
+        body = f"{_standing(case, name, meter)}. {_outlook(case, name)} {_reset(case)}"
+        yield Firing(Kind.SURGE, name, State.WARNING, title, body)
+    elif is_open:
+        yield Clear(Kind.SURGE, name, f"{wording.label(name)}: back to the usual rate.")
+
+
+def _surge_of(case: Case, name: str) -> Decimal | None:
+    ahead = case.outlook.quotas.get(name)
+    return ahead.surge if ahead else None
+
+
+def _standing(case: Case, name: str, meter: Meter) -> str:
+    text = f"{wording.label(name)}: {wording.usage(name, meter, case.reading.overage.currency)}"
+    return text if meter.percent is None else f"{text} ({wording.percent(meter.percent)})"
+
+
+def _outlook(case: Case, name: str) -> str:
+    quota = None if name == OVERAGE else name
+    return sentence(case.reading, case.outlook, case.period, case.now, quota)
+
+
+def _reset(case: Case) -> str:
+    return f"Quotas reset on {wording.day(case.period.end)} at {case.period.end:%H:%M} UTC."

@@ -1,0 +1,55 @@
+"""When an account is polled next."""
+
+import random
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from dashboard.core.failures import Failure, Remedy
+from dashboard.core.periods import Period
+
+FASTEST = 15.0
+# Polling faster than configured may take this share of the per-minute limit.
+RATE_SHARE = 0.1
+# Within this many percentage points of a level, the interval shrinks with the distance.
+NEAR = 5
+FIRST_RETRY = 4.0
+LONGEST_RETRY_AFTER = 86400.0
+GOLDEN_RATIO = 0.6180339887498949
+
+
+def stale_after(interval: float, minutes: float = 5) -> timedelta:
+    return timedelta(seconds=max(3 * interval, 60 * minutes))
+
+
+def pace(interval: float, points_to_levels: Iterable[Decimal], rate_limit: int | None) -> float:
+    """Seconds between polls. With no published limit there is no telling what is safe."""
+    if not rate_limit:
+        return interval
+    nearest = float(min(points_to_levels, default=NEAR))
+    # Halving keeps an account's faster slots on the same grid as its usual ones.
+    wanted = interval if nearest >= NEAR else interval / 2 if nearest >= NEAR / 2 else FASTEST
+    return min(interval, max(wanted, FASTEST, 60 / (rate_limit * RATE_SHARE)))
+
+
+def next_poll(account_id: int, now: datetime, interval: float, period: Period) -> datetime:
+    """The account's next slot, or a last look before the period ends if that comes first.
+
+    Each account keeps its own place in the interval, so that polls spread out and never drift.
+    """
+    phase = account_id * GOLDEN_RATIO % 1
+    slot = now + timedelta(seconds=interval - (now.timestamp() - phase * interval) % interval)
+    last_look = period.end - timedelta(seconds=8 + 20 * phase)
+    return min(slot, last_look) if now < last_look else slot
+
+
+def back_off(failure: Failure, failures: int, interval: float) -> timedelta | None:
+    """How long to leave the vendor alone after so many failures in a row, if it needs that.
+
+    Back-off grows only up to the interval: polling is never slower unless the vendor asks.
+    """
+    if failure.remedy is not Remedy.RETRY and not failure.retry_after:
+        return None
+    ceiling = min(FIRST_RETRY * 2 ** min(failures - 1, 20), interval)
+    floor = min(failure.retry_after or 0, LONGEST_RETRY_AFTER)
+    return timedelta(seconds=floor + random.uniform(ceiling / 2, ceiling))

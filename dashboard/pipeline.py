@@ -1,0 +1,114 @@
+"""The main job: claim, fetch, read, record, judge, hand to delivery."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from dashboard import vendor
+from dashboard.alerts import health_rules, heartbeat, outbox, reading_rules, upkeep
+from dashboard.alerts.models import Rule
+from dashboard.core.failures import Failure, Remedy
+from dashboard.core.rules import Rulebook
+from dashboard.usage import bodies, habits, polls, retention, schedule, sql
+from dashboard.usage.polls import Poll
+
+logger = logging.getLogger(__name__)
+
+Outcome = vendor.Response | Failure
+# How long an answer waits for others, to be stored and announced with them.
+GATHER_SECONDS = 0.03
+# Enough to relearn 20,000 accounts an hour, in steps too short to hold up polling.
+LESSONS_A_SWEEP = 100
+TIDY_SECONDS = 20
+
+
+def poll(deliver: Callable[[], object], account_ids: Sequence[int] | None = None) -> list[Poll]:
+    """Poll the accounts that are due, or those named. Calls `deliver` whenever a message is owed."""
+    now = timezone.now()
+    schedule.enrol(now)
+    claimed = [Poll(claim) for claim in schedule.claim(now, account_ids)]
+    if not claimed:
+        return []
+    rulebook = Rule.objects.rulebook()
+    requests = [(each, each.request()) for each in claimed]
+    sent = [each for each, request in requests if request]
+    futures = vendor.submit(request for _, request in requests if request)
+    _commit([each for each, request in requests if not request], rulebook)
+    for answers in _as_answered(dict(zip(futures, sent, strict=True))):
+        for each, outcome in answers:
+            _settle(each, outcome, rulebook)
+        if _commit([each for each, _ in answers], rulebook):
+            deliver()
+    return claimed
+
+
+def sweep() -> bool:
+    """The rules that time alone can trip. Returns whether a message is owed."""
+    now, rulebook = timezone.now(), Rule.objects.rulebook()
+    owed = health_rules.check(rulebook, now)
+    return upkeep.review(rulebook, now) or owed
+
+
+def learn() -> None:
+    habits.learn_due(timezone.now(), LESSONS_A_SWEEP)
+
+
+def tidy() -> None:
+    """Work that can wait a minute. One job's failure does not keep the others from running."""
+    jobs: list[Callable[[datetime], object]] = [
+        heartbeat.ping,
+        outbox.give_up,
+        _in_batches(lambda _: bodies.replay()),
+        _in_batches(retention.thin),
+    ]
+    for job in jobs:
+        try:
+            job(timezone.now())
+        except Exception:
+            logger.exception("A periodic job failed.")
+
+
+def _as_answered(waiting: dict[Future[Outcome], Poll]) -> Iterator[list[tuple[Poll, Outcome]]]:
+    """In small groups as they come, so that a slow account delays no other."""
+    while waiting:
+        sql.release_connection()
+        wait(waiting, return_when=FIRST_COMPLETED)
+        answered, _ = wait(waiting, timeout=GATHER_SECONDS)
+        yield [(waiting.pop(future), future.result()) for future in answered]
+
+
+def _settle(poll: Poll, outcome: Outcome, rulebook: Rulebook) -> None:
+    account, now = poll.claim.account, timezone.now()
+    try:
+        poll.settle(outcome, rulebook.policy(account.pk, account.team), now)
+    except Exception:
+        # A fault in one account's numbers must not cost the others their readings.
+        logger.exception("Account %s: its answer could not be handled.", account.pk)
+        poll.observation = poll.current = None
+        poll.fail(Failure(None, "internal_error", "See the worker's log.", Remedy.WAIT), now)
+
+
+def _commit(batch: Sequence[Poll], rulebook: Rulebook) -> bool:
+    """Readings, the alerts that they cause and those alerts' deliveries: all or nothing."""
+    if not batch:
+        return False
+    with transaction.atomic():
+        held = schedule.still_held([each.claim for each in batch])
+        batch = [each for each in batch if each.state.pk in held]
+        owed = reading_rules.judge(batch, rulebook, timezone.now())
+        polls.store(batch)
+    return owed
+
+
+def _in_batches(step: Callable[[datetime], int]) -> Callable[[datetime], None]:
+    def run(now: datetime) -> None:
+        deadline = time.monotonic() + TIDY_SECONDS
+        while step(now) and time.monotonic() < deadline:
+            pass
+
+    return run

@@ -1,0 +1,106 @@
+"""Reading bodies through their provider's mapping, and keeping those that it cannot read."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import orjson
+from django.db import transaction
+from django.db.models import F
+
+from accounts.models import Provider
+from dashboard.core import mapping, rollover
+from dashboard.core.mapping import Mapping, Unreadable
+from dashboard.core.readings import Reading
+from dashboard.core.redaction import redact_body
+from dashboard.core.refusal import Refusal
+from dashboard.usage import rollups, sql
+from dashboard.usage.models import UnreadBody, hour_of
+
+MAX_KEPT_LENGTH = 64 * 1024
+REPLAY_BATCH = 5000
+
+KEEP = """
+    INSERT INTO {table} (account_id, hour, at, text, provider_revision)
+    SELECT account_id, hour, at, text, provider_revision FROM {rows}
+    ON CONFLICT (account_id, hour) DO UPDATE
+    SET at = excluded.at, text = excluded.text, provider_revision = excluded.provider_revision"""
+
+
+def read(provider: Provider, text: str) -> tuple[Reading, list[str]]:
+    """The reading, and the quotas in the body that the mapping leaves out."""
+    body = mapping.parse_body(text)
+    if provider.mapping is None:
+        proposal = mapping.propose(body)
+        if proposal.mapping is None:
+            raise Unreadable(" ".join(["No quota could be placed.", *proposal.questions]))
+        _adopt(provider, proposal.mapping)
+    stored = mapping_of(provider)
+    if not provider.mapping_reviewed and (fuller := mapping.with_overage(stored, body)) != stored:
+        _adopt(provider, fuller)
+        stored = mapping_of(provider)
+    return mapping.read(stored, body), mapping.unmapped(stored, body)
+
+
+def mapping_of(provider: Provider) -> Mapping:
+    return _compiled(orjson.dumps(provider.mapping))
+
+
+@lru_cache(maxsize=1024)
+def _compiled(stored: bytes) -> Mapping:
+    return Mapping.from_json(orjson.loads(stored))
+
+
+def _adopt(provider: Provider, proposed: Mapping) -> None:
+    """Store a proposal, unless a person or another worker has changed the provider meanwhile."""
+    Provider.objects.filter(pk=provider.pk, revision=provider.revision).update(
+        mapping=proposed.to_json(), revision=F("revision") + 1
+    )
+    provider.refresh_from_db(fields=["mapping", "mapping_reviewed", "revision"])
+
+
+def keep(bodies: Iterable[UnreadBody]) -> None:
+    rows = (
+        {
+            "account_id": body.account_id,
+            "hour": hour_of(body.at),
+            "at": body.at,
+            "text": redact_body(body.text),
+            "provider_revision": body.provider_revision,
+        }
+        for body in bodies
+        if len(body.text) <= MAX_KEPT_LENGTH
+    )
+    sql.write(UnreadBody, KEEP, rows)
+
+
+@transaction.atomic
+def replay() -> int:
+    """Try kept bodies under their provider's new mapping. Returns how many were tried."""
+    waiting = list(
+        UnreadBody.objects.exclude(provider_revision=F("account__provider__revision"))
+        .exclude(account__provider__mapping__isnull=True)
+        .select_related("account__provider")
+        .select_for_update(skip_locked=True, of=["self"])[:REPLAY_BATCH]
+    )
+    observations, done = [], []
+    for body in waiting:
+        body.provider_revision = body.account.provider.revision
+        if observation := _observe(body):
+            observations.append(observation)
+            done.append(body.pk)
+    rollups.record(observations)
+    UnreadBody.objects.filter(pk__in=done).delete()
+    sql.update(waiting, ["provider_revision"])
+    return len(waiting)
+
+
+def _observe(body: UnreadBody) -> rollups.Observation | None:
+    try:
+        stored = mapping_of(body.account.provider)
+        reading = body.account.complete(mapping.read(stored, mapping.parse_body(body.text)))
+        period = rollover.place(reading, body.at, previous=None)
+    except Refusal:
+        return None
+    return period and rollups.Observation(
+        body.account_id, period.clamp(body.at), period, reading.meters, reading.overage.currency
+    )

@@ -1,0 +1,90 @@
+"""Learning each account's rhythm, prices and recent trend from its rollups."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime, time, timedelta
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models, transaction
+from django.db.models.functions import Cast
+
+from accounts.models import Account
+from dashboard.core import forecast
+from dashboard.core.readings import OVERAGE
+from dashboard.usage import series
+from dashboard.usage.models import AccountState, Day, Habit
+
+RELEARN_AFTER = timedelta(hours=1)
+TREND_DAYS = 30
+BATCH = 25
+HOUR_ENDS = [timedelta(hours=hour) for hour in range(1, 25)]
+
+
+def learn_due(now: datetime, limit: int | None = None) -> None:
+    """Learn for accounts with readings that their habit has not seen, the most outdated first."""
+    outdated = models.Q(
+        account__habit__learned_at__lte=now - RELEARN_AFTER,
+        observed_at__gt=models.F("account__habit__learned_at"),
+    )
+    due = AccountState.objects.filter(outdated | models.Q(account__habit=None))
+    due = due.exclude(observed_at=None).order_by(
+        models.F("account__habit__learned_at").asc(nulls_first=True)
+    )
+    learn(list(due.values_list("pk", flat=True)[:limit]), now)
+
+
+def learn(account_ids: Sequence[int], now: datetime) -> None:
+    for start in range(0, len(account_ids), BATCH):
+        histories = _histories(account_ids[start : start + BATCH], now)
+        habits = {pk: _habit(pk, history, now) for pk, history in histories.items()}
+        with transaction.atomic():
+            # An account may have been deleted meanwhile.
+            present = Account.objects.filter(pk__in=habits).values_list("pk", flat=True)
+            Habit.objects.bulk_create(
+                [habits[pk] for pk in sorted(present)],
+                update_conflicts=True,
+                unique_fields=["account"],
+                update_fields=["learned_at", "rhythms", "prices", "trends"],
+            )
+
+
+def _histories(account_ids: Sequence[int], now: datetime) -> dict[int, dict[str, list[Day]]]:
+    rows = (
+        Day.objects.filter(account_id__in=account_ids, day__gte=(now - forecast.LOOKBACK).date())
+        .defer("hours")
+        .annotate(floats=Cast("hours", ArrayField(models.FloatField())))
+        .order_by("day", "period_start")
+    )
+    histories: dict[int, dict[str, list[Day]]] = {pk: defaultdict(list) for pk in account_ids}
+    for row in rows:
+        histories[row.account_id][row.meter].append(row)
+    return histories
+
+
+def _habit(account_id: int, history: dict[str, list[Day]], now: datetime) -> Habit:
+    points = {meter: list(_points(rows)) for meter, rows in history.items()}
+    quotas = [meter for meter in history if meter != OVERAGE]
+    rhythms = {quota: forecast.learn(points[quota], now) for quota in quotas}
+    return Habit(
+        account_id=account_id,
+        learned_at=now,
+        rhythms={quota: rhythm for quota, rhythm in rhythms.items() if rhythm},
+        prices=forecast.learn_prices(points),
+        trends={quota: _trend(history[quota], now.date()) for quota in quotas},
+    )
+
+
+def _points(rows: list[Day]) -> Iterator[forecast.Point]:
+    for row in rows:
+        midnight = datetime.combine(row.day, time(), UTC)
+        start, limit = row.period_start, None if row.limit is None else float(row.limit)
+        for end, used in zip(HOUR_ENDS, row.floats[:-1], strict=False):  # type: ignore[attr-defined]
+            if used is not None:
+                yield forecast.Point(midnight + end, start, used, limit)
+        yield forecast.Point(row.last_at, start, float(row.used), limit)
+
+
+def _trend(rows: list[Day], today: date) -> list[float | None]:
+    """Whole days only: today so far would look like a drop."""
+    use = {each.day: float(each.used) for each in series.daily_use(rows) if not each.partial}
+    return [use.get(today - timedelta(days=back)) for back in range(TREND_DAYS, 0, -1)]

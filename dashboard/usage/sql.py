@@ -1,0 +1,44 @@
+"""Many rows in one statement. The ORM's bulk writes cost more than the rest of a poll."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import orjson
+from django.db import connection, models
+
+Row = Mapping[str, Any]
+
+
+def write(model: type[models.Model], statement: str, rows: Iterable[Row]) -> None:
+    """Run `statement`, in which {table} is the model's table and {rows} a table of `rows`."""
+    if rows := list(rows):
+        table = model._meta.db_table
+        source = f"json_populate_recordset(NULL::{table}, %s::json)"
+        with connection.cursor() as cursor:
+            payload = orjson.dumps(rows, default=str).decode()
+            cursor.execute(statement.format(table=table, rows=source), [payload])
+
+
+def update(objects: Iterable[models.Model], field_names: Iterable[str]) -> None:
+    """As `bulk_update`, for objects of one model."""
+    if not (objects := list(objects)):
+        return
+    meta = objects[0]._meta
+    key = meta.pk.column
+    fields = [field for field in meta.concrete_fields if field.name in field_names]
+    changes = ", ".join(f'"{field.column}" = new."{field.column}"' for field in fields)
+    write(
+        type(objects[0]),
+        f"UPDATE {{table}} old SET {changes} FROM {{rows}} new WHERE old.{key} = new.{key}",
+        ({key: each.pk, **{f.column: _stored(f, each) for f in fields}} for each in objects),
+    )
+
+
+def _stored(field: "models.Field[Any, Any]", instance: models.Model) -> Any:
+    return field.get_prep_value(getattr(instance, field.attname))
+
+
+def release_connection() -> None:
+    """Back to the pool before a wait: there are more threads than connections."""
+    if not connection.in_atomic_block:
+        connection.close()

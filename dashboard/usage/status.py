@@ -1,0 +1,100 @@
+"""How each account stands right now. Age is worked out here, so a dead worker cannot hide it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.conf import settings
+from django.db.models import Case, F, IntegerField, QuerySet, When
+from django.db.models.functions import Lower
+
+from accounts.models import Account
+from dashboard.core import document
+from dashboard.core.forecast import Outlook
+from dashboard.core.periods import Period, month_of
+from dashboard.core.readings import Reading
+from dashboard.core.schedule import stale_after
+from dashboard.core.states import State
+
+WORST_FIRST = (F("rank").desc(), F("state__fullest").desc(nulls_last=True), Lower("name"))
+BY_NAME = (Lower("name"),)
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    """`reading` and `outlook` are None until the present period has a reading."""
+
+    id: int
+    name: str
+    team: str
+    paused: bool
+    state: State
+    period: Period
+    observed_at: datetime | None
+    reading: Reading | None
+    outlook: Outlook | None
+    error_status: int | None
+    error_code: str | None
+    error_message: str | None
+    unmapped: list[str]
+
+    def document(self) -> document.Json:
+        reading = self.reading or Reading({})
+        error = {"status": self.error_status, "code": self.error_code} if self.error_code else None
+        return {
+            "id": self.id,
+            "name": self.name,
+            "team": self.team or None,
+            "paused": self.paused,
+            "state": self.state.word,
+            "observed_at": document.moment(self.observed_at),
+            "error": error,
+            "plan": reading.plan,
+            "period": document.period(self.period),
+            "quotas": document.quotas(reading, self.outlook),
+            "overage": document.overage(reading, self.outlook),
+        }
+
+
+def ranked(now: datetime) -> QuerySet[Account]:
+    """Accounts annotated with `rank`, their State as of `now`, to filter, count and sort by."""
+    return Account.objects.annotate(
+        rank=Case(
+            When(paused=True, then=State.UNKNOWN.value),
+            When(
+                state__observed_at__lt=now - stale_after(settings.POLL_SECONDS),
+                then=State.STALE.value,
+            ),
+            When(state__period_end__gt=now, then=F("state__severity")),
+            default=State.UNKNOWN.value,
+            output_field=IntegerField(),
+        )
+    )
+
+
+def statuses(accounts: QuerySet[Account], now: datetime) -> list[Status]:
+    """`accounts` comes from `ranked`, and may be filtered, sorted and sliced."""
+    month = month_of(now)
+    rows = accounts.values_list(  # type: ignore[misc]
+        *("pk", "name", "team", "paused", "rank"),
+        *("state__period_start", "state__period_end", "state__observed_at"),
+        *("state__reading", "state__outlook", "state__unmapped"),
+        *("state__error_status", "state__error_code", "state__error_message"),
+    )
+    result = []
+    for *identity, rank, start, end, observed_at, reading, outlook, unmapped, s, code, text in rows:
+        current = end is not None and end > now
+        result.append(
+            Status(
+                *identity,
+                state=State(rank),
+                period=Period(start, end) if current else month,
+                observed_at=observed_at,
+                reading=reading if current else None,
+                outlook=outlook if current else None,
+                error_status=s,
+                error_code=code or None,
+                error_message=text or None,
+                unmapped=unmapped or [],
+            )
+        )
+    return result
