@@ -33,7 +33,7 @@ PAGERDUTY_URL = _config.pagerduty_url
 
 # The first command to open the database generates these; see runtime/keys.py.
 ENCRYPTION_KEYS = _config.encryption_keys or _home.encryption_keys()
-SECRET_KEY = _config.secret_key or _home.read("secret.key") or secrets.token_urlsafe(50)
+SECRET_KEY = _config.secret_key or _home.secret_key() or secrets.token_urlsafe(50)
 
 DEBUG = False
 INSTALLED_APPS = [
@@ -45,15 +45,12 @@ INSTALLED_APPS = [
     "accounts",
     *WEB_APPS,
 ]
-AUTH_USER_MODEL = (
-    "accounts.User"
-    if (Path(__file__).parents[1] / "accounts/models/__init__.py").exists()
-    else "auth.User"
-)
+AUTH_USER_MODEL = "accounts.User"
 ROOT_URLCONF = "dashboard.urls"
 TIME_ZONE = "UTC"
 USE_I18N = False
 
+DATABASE_IS_EMBEDDED = not _config.database_url
 DATABASE_URL = _config.database_url or EmbeddedPostgres(HOME).url
 DATABASES = {"default": django_database(DATABASE_URL)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

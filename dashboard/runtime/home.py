@@ -2,8 +2,11 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from dashboard.config import parse_encryption_keys
 from dashboard.core.refusal import Refusal
@@ -16,6 +19,11 @@ class Home:
     @property
     def encryption_key_file(self) -> Path:
         return self.path / "encryption.key"
+
+    @property
+    def up_lock(self) -> Path:
+        """Shared by every `up` that runs on this home."""
+        return self.path / ".up.lock"
 
     def create(self) -> None:
         try:
@@ -33,6 +41,12 @@ class Home:
     def save_encryption_keys(self, keys: list[str]) -> None:
         self.write(self.encryption_key_file.name, "\n".join(keys))
 
+    def secret_key(self) -> str:
+        return self.read("secret.key")
+
+    def save_secret_key(self, key: str) -> None:
+        self.write("secret.key", key)
+
     def read(self, name: str) -> str:
         try:
             return (self.path / name).read_text(encoding="utf-8-sig").strip()
@@ -40,12 +54,21 @@ class Home:
             return ""
 
     def write(self, name: str, text: str) -> None:
-        """Replace a private file in one step, so that a crash leaves the old or the new."""
         self.create()
-        with tempfile.NamedTemporaryFile("w", dir=self.path, delete=False) as draft:
-            draft.write(text + "\n")
-            draft.flush()
-            os.fsync(draft.fileno())
-        if os.geteuid() == 0:  # a command under sudo must not lock the home's owner out
-            os.chown(draft.name, self.path.stat().st_uid, -1)
-        Path(draft.name).replace(self.path / name)
+        with replacing(self.path / name) as file:
+            file.write(f"{text}\n".encode())
+            if os.geteuid() == 0:  # a command under sudo must not lock the home's owner out
+                os.fchown(file.fileno(), self.path.stat().st_uid, -1)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write a private file that appears whole or not at all."""
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".draft-") as folder:
+        draft = Path(folder, "draft")
+        draft.touch(mode=0o600)
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)

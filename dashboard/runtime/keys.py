@@ -1,13 +1,20 @@
 """Generating an install's secrets once, and noticing when its encryption key is gone."""
 
 import secrets
+from collections.abc import Iterator
+from typing import Any
 
 from cryptography.fernet import Fernet
+from django.apps import apps
 from django.conf import settings
+from django.db.models import QuerySet
 
+from accounts import crypto
 from dashboard.config import load_config
 from dashboard.core.refusal import Refusal
 from dashboard.runtime.home import Home
+
+LAST_RESORT = "If it is lost for good, run `quotaboard forget_secrets`."
 
 
 def settle_keys(*, database_is_new: bool) -> None:
@@ -16,10 +23,51 @@ def settle_keys(*, database_is_new: bool) -> None:
         if not database_is_new:
             raise Refusal(
                 f"The encryption key is missing: put {home.encryption_key_file} back, "
-                "or set QUOTABOARD_ENCRYPTION_KEYS."
+                f"or set QUOTABOARD_ENCRYPTION_KEYS. {LAST_RESORT}"
             )
         home.save_encryption_keys([Fernet.generate_key().decode()])
-    if not (config.secret_key or home.read("secret.key")):
-        home.write("secret.key", secrets.token_urlsafe(50))
+    if not (config.secret_key or home.secret_key()):
+        home.save_secret_key(secrets.token_urlsafe(50))
     settings.ENCRYPTION_KEYS = config.encryption_keys or home.encryption_keys()
-    settings.SECRET_KEY = config.secret_key or home.read("secret.key")
+    settings.SECRET_KEY = config.secret_key or home.secret_key()
+
+
+def check_keys_fit() -> None:
+    """Try the oldest and the newest secret of each kind, which a half-done rotation tells apart."""
+    for rows, column in stored_secrets():
+        values = rows.order_by("pk").values_list(column, flat=True)
+        if not all(_is_readable(value) for value in (values.first(), values.last()) if value):
+            from_file = not load_config().encryption_keys
+            source = (
+                Home(settings.HOME).encryption_key_file
+                if from_file
+                else "QUOTABOARD_ENCRYPTION_KEYS"
+            )
+            raise Refusal(
+                f"The encryption key in {source} is not the one that this database's secrets "
+                f"were stored with. {LAST_RESORT}"
+            )
+
+
+def forget_unreadable_secrets() -> int:
+    forgotten = 0
+    for rows, column in stored_secrets():
+        lost = [pk for pk, value in rows.values_list("pk", column) if not _is_readable(value)]
+        forgotten += rows.filter(pk__in=lost).update(**{column: ""})
+    return forgotten
+
+
+def stored_secrets() -> Iterator[tuple[QuerySet[Any], str]]:
+    """Each column named `encrypted_*`, after the rows that have a value in it."""
+    for model in apps.get_models():
+        for field in model._meta.local_concrete_fields:
+            if field.name.startswith("encrypted_"):
+                yield model._base_manager.exclude(**{field.name: ""}), field.name
+
+
+def _is_readable(ciphertext: str) -> bool:
+    try:
+        crypto.decrypt(ciphertext)
+    except Refusal:
+        return False
+    return True

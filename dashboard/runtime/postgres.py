@@ -62,22 +62,27 @@ class EmbeddedPostgres:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        try:
-            with locked(self._users, fcntl.LOCK_SH):
+        with locked(self._users, fcntl.LOCK_SH) as share:
+            try:
                 self.ensure_running()
                 yield
-        finally:
-            with locked(self._gate):
-                if not is_held(self._users):
-                    self._stop()
+            finally:
+                with locked(self._gate):
+                    fcntl.flock(share, fcntl.LOCK_UN)  # for any fork that inherited it, too
+                    if not is_held(self._users):
+                        self._stop()
 
     def ensure_running(self) -> None:
         with locked(self._gate):
             self._link_socket_folder()
             if self._server and self._server.poll() is not None:
                 self._server = None
-            if not is_held(self._alive) or self._postmaster() is None or not self._server:
-                self._wait_until_ready()
+            self._wait_until_ready()
+
+    def has_died(self) -> bool:
+        """Cheap enough to ask all the time, unlike a connection."""
+        with locked(self._gate):
+            return not is_held(self._alive) or not self._socket_folder.exists()
 
     def _wait_until_ready(self) -> None:
         deadline = time.monotonic() + START_SECONDS
@@ -127,7 +132,8 @@ class EmbeddedPostgres:
                 os.chown(path, owner, owner, follow_symlinks=False)
         # By way of its working directory, the owner reaches data below a parent closed to it.
         location = "/proc/self/cwd" if as_root and sys.platform == "linux" else data
-        self.log.unlink(missing_ok=True)
+        if self.log.exists():
+            self.log.replace(self.log.with_suffix(".log.1"))
         with self.log.open("ab") as log:
             return subprocess.Popen(
                 [program(name), "-D", location, *options],

@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand
+
+from dashboard.core.refusal import Refusal
+from dashboard.runtime.archive import Keys, SealedKeys, ask_passphrase
+from dashboard.runtime.backup import write_backup
+
+
+class Command(BaseCommand):
+    help = "Write the database and its keys to one file. Safe while Quotaboard runs."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, help="replaced only once the backup is complete")
+
+    def handle(self, *, file: Path, **_: Any) -> None:
+        if not file.parent.is_dir() or (file.exists() and not file.is_file()):
+            raise Refusal(f"Cannot write {file}: name a file in a folder that exists.")
+        keys = Keys(encryption=settings.ENCRYPTION_KEYS, signing=settings.SECRET_KEY)
+        write_backup(file.resolve(), SealedKeys.seal(keys, ask_passphrase(twice=True)))
+        self.stdout.write(f"Wrote {file} ({file.stat().st_size:,} bytes).")
