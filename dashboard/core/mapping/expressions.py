@@ -39,13 +39,13 @@ def compiled(expression: str) -> Lookup:
 def find(expression: str, body: object) -> object:
     """The one value at `expression`. A filter must match exactly one row."""
     found = compiled(expression)(body)
-    if not isinstance(found, list):
-        return found
-    if not found:
-        raise Missing
-    if len(found) > 1:
-        raise ValueError(f"gives {len(found)} values, not one")
-    return found[0]
+    while isinstance(found, list):
+        if not found:
+            raise Missing
+        if len(found) > 1:
+            raise ValueError(f"gives {len(found)} values, not one")
+        found = found[0]
+    return found
 
 
 def _build(node: Any) -> Lookup:
@@ -69,7 +69,7 @@ def _build(node: Any) -> Lookup:
         case {"type": "or_expression", "children": [first, second]}:
             return _either(_build(first), _build(second))
         case {"type": "function_expression", "value": "sum", "children": [terms]}:
-            return _chain([_build(terms), lambda rows: sum(map(values.amount, _rows(rows)))])
+            return _chain([_build(terms), _sum])
     raise Refusal("may use only fields, [0], [*], [?field=='text'], ||, sum() and literals")
 
 
@@ -124,6 +124,12 @@ def _either(first: Lookup, second: Lookup) -> Lookup:
         return second(value) if found is None or found == [] else found
 
     return either
+
+
+def _sum(terms: object) -> object:
+    if not (rows := _rows(terms)):
+        raise Missing
+    return sum(map(values.amount, rows))
 
 
 def _rows(value: object) -> list[Any]:

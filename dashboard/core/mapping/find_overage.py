@@ -9,7 +9,9 @@ from dashboard.core.mapping.find_quotas import Subject, subject_of
 from dashboard.core.mapping.leaves import Leaf, listing
 from dashboard.core.mapping.schema import OverageFields
 
-IDLE = words.OVERAGE | words.NOISE | words.MONEY | {"current", "total", "is", "hard"}
+IDLE = words.OVERAGE | words.NOISE | words.MONEY | {"current", "total", "is", "hard", "value"}
+# An amount with no other name may be a count of units.
+COUNTING = frozenset({"used", "usage", "limit", "max"})
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,9 @@ def find_overage(leaves: list[Leaf], quotas: set[Subject]) -> tuple[OverageField
     spends = [each for each in amounts if each.meaning <= words.SPEND and not _is_empty(each)]
     caps = [a for a in amounts if a.meaning & words.CAP and a.meaning <= words.CAP | words.SPEND]
 
+    if not any("currency" in leaf.words for leaf in leaves):
+        spends = [each for each in spends if each.hints or not each.meaning <= COUNTING]
+
     questions: list[str] = []
     spend, cap = _choose(spends, "spend", questions), _choose(caps, "cap", questions)
     if spend and not cap and len(caps) == 1 and caps[0].leaf.value is None and not spend.hints:
@@ -56,7 +61,7 @@ def find_overage(leaves: list[Leaf], quotas: set[Subject]) -> tuple[OverageField
     if spend and cap and len({spend.currency, cap.currency} - {None}) > 1:
         questions.append(f"{cap.leaf.path}: the cap is not in the currency of the spend.")
         cap = None
-    if unplaced := _unplaced(leaves, spends, caps):
+    if unplaced := _unplaced(leaves, quotas, spends, caps):
         questions.append(f"{listing(unplaced)}: is the overage spend or its cap among these?")
 
     money = [amount for amount in (spend, cap) if amount]
@@ -78,10 +83,8 @@ def _said(leaf: Leaf, quotas: set[Subject]) -> frozenset[str] | None:
         if words.OVERAGE.intersection(segment):
             outer = subject_of(frozenset().union(*leaf.segments[:depth]))
             return None if outer in quotas else frozenset().union(*leaf.segments[depth:])
-    # Only overage has a cap in money, so that needs no further label.
-    own = leaf.own_words
-    is_cap = own & words.CAP and own & {"spend", "spending"} or "cap" in own and own & words.MONEY
-    return own if is_cap and subject_of(leaf.words - own) not in quotas else None
+    is_cap = leaf.is_spending_cap and subject_of(leaf.words - leaf.own_words) not in quotas
+    return leaf.own_words if is_cap else None
 
 
 def _is_empty(amount: Amount) -> bool:
@@ -91,9 +94,12 @@ def _is_empty(amount: Amount) -> bool:
 
 def _choose(amounts: list[Amount], role: str, questions: list[str]) -> Amount | None:
     known = [amount for amount in amounts if amount.unit]
-    if len({(a.meaning, a.currency or known[0].currency, a.leaf.names[:-1]) for a in known}) == 1:
-        return known[0]
-    paths = listing([amount.leaf for amount in known or amounts])
+    rivals = [amount for amount in amounts if amount.unit or not amount.meaning <= COUNTING]
+    # One amount may be given twice, in cents and in euros.
+    senses = {(each.meaning, each.leaf.names[:-1]) for each in rivals}
+    if known and len(senses) == 1 and len({each.currency for each in known} - {None}) <= 1:
+        return max(known, key=lambda amount: bool(amount.currency))
+    paths = listing([amount.leaf for amount in (rivals if known else amounts)])
     if known:
         questions.append(f"{paths}: which one is the overage {role}?")
     elif amounts:
@@ -104,7 +110,9 @@ def _choose(amounts: list[Amount], role: str, questions: list[str]) -> Amount | 
     return None
 
 
-def _unplaced(leaves: list[Leaf], spends: list[Amount], caps: list[Amount]) -> list[Leaf]:
+def _unplaced(
+    leaves: list[Leaf], quotas: set[Subject], spends: list[Amount], caps: list[Amount]
+) -> list[Leaf]:
     """Numbers that sound like money, while the spend or the cap has not been found."""
     if spends and caps:
         return []
@@ -116,6 +124,8 @@ def _unplaced(leaves: list[Leaf], spends: list[Amount], caps: list[Amount]) -> l
         if leaf not in seen
         and leaf.reads_as(values.number)
         and (leaf.own_words & money or leaf.words & words.OVERAGE)
+        and (leaf.own_words & money or not any(quota <= leaf.words for quota in quotas))
+        and (not spends or leaf.own_words & words.CAP)
     ]
 
 

@@ -26,7 +26,10 @@ def find_period(leaves: list[Leaf]) -> tuple[PeriodFields, list[str]]:
     questions: list[str] = []
     start = _agreed(starts or months, values.start, "start", questions)
     end = _agreed(ends or months, values.end, "end", questions)
-    return PeriodFields(start, end), questions
+    if start and end and not _is_a_month(start, end):
+        questions.append(f"{listing([start, end])}: left out, as they do not span a month.")
+        start = end = None
+    return PeriodFields(start.path if start else None, end.path if end else None), questions
 
 
 def find_plan(leaves: list[Leaf]) -> str | None:
@@ -54,8 +57,13 @@ def _ends_this_period(leaf: Leaf) -> bool:
 
 def _agreed(
     leaves: list[Leaf], convert: Callable[[object], object], bound: str, questions: list[str]
-) -> str | None:
+) -> Leaf | None:
     if len({convert(leaf.value) for leaf in leaves}) > 1:
         questions.append(f"{listing(leaves)}: which one is the {bound} of the period?")
         return None
-    return min(leaves, key=lambda leaf: len(leaf.names)).path if leaves else None
+    return min(leaves, key=lambda leaf: len(leaf.names), default=None)
+
+
+def _is_a_month(start: Leaf, end: Leaf) -> bool:
+    first, last = values.start(start.value), values.end(end.value)
+    return bool(first and last and 27 <= (last - first).days <= 31)

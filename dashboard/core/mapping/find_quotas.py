@@ -96,7 +96,9 @@ def _role(segment: tuple[str, ...]) -> str | None:
 def _candidates(leaves: list[Leaf]) -> list[Candidate]:
     candidates: dict[Subject, Candidate] = {}
     for leaf in leaves:
-        if leaf.is_aside or leaf.words & (words.OVERAGE | words.OTHER_TIME):
+        if leaf.is_aside or leaf.words & (words.OVERAGE | words.OTHER_TIME | words.GAUGES):
+            continue
+        if leaf.is_spending_cap:
             continue
         role = role_of(leaf) or (LIMIT if {"per", "month"} <= leaf.own_words else None)
         if role and (leaf.reads_as(values.limit) or leaf.reads_as(values.number)):
@@ -117,25 +119,34 @@ def _doubt(
         return f"which one is the {'use' if len(counts) > 1 else 'limit'}?"
     if not counts[0].reads_as(values.amount if candidate.roles[USED] else values.number):
         return "the count is not a number of zero or more."
-    if (counts[0].words | counts[0].notes) & words.MONEY_UNITS.keys():
+    if not limits[0].reads_as(_modest_limit):
+        return "is this a real limit, or does it stand for none?"
+    metered = candidate.subject & words.METERED
+    if (counts[0].words if metered else counts[0].words | counts[0].notes) & set(words.MONEY_UNITS):
         return "this counts money. Is it a quota, or the overage spend and its cap?"
     if not candidate.subject and sum(role_of(leaf) == USED for leaf in leaves) > 1:
         return "what does this count, and in what unit?"
-    if not (candidate.says_monthly or candidate.subject & words.METERED) and any(
+    if not (candidate.says_monthly or metered) and any(
         other.says_monthly and other.counts and other.limits for other in candidates
     ):
         return "other quotas are called monthly and this is not. Is it one?"
     return f"this {fault}." if (fault := name_fault(name)) else None
 
 
+def _modest_limit(value: object) -> None:
+    if (values.limit(value) or 0) >= 10**12:
+        raise ValueError
+
+
 def _is_worth_asking(candidate: Candidate, subjects: set[Subject]) -> bool:
     """Not so for a stray detail of a quota, which has its role only from what encloses it."""
     if all(leaf.value is None for leaf in candidate.leaves):
         return False
+    if all(leaf.own_words & (words.START | words.END) - {"to"} for leaf in candidate.leaves):
+        return False
     if any(_role(leaf.segments[-1]) for leaf in candidate.leaves):
         return True
-    is_time = any(leaf.own_words & (words.START | words.END) for leaf in candidate.leaves)
-    return not is_time and not any(subject < candidate.subject for subject in subjects)
+    return not any(subject < candidate.subject for subject in subjects)
 
 
 def _fields(candidate: Candidate, name: str) -> QuotaFields:

@@ -14,7 +14,9 @@ from dashboard.core.mapping.expressions import MAX_LENGTH
 MAX_LEAVES = 2000
 MAX_ROWS = 200
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-PHRASES = re.compile(r"(?i)on[_ -]?demand|pay[_ -]?as[_ -]?you[_ -]?go|over[_ -]?quota")
+PHRASES = re.compile(
+    r"(?i)on[_ -]?demand|pay[_ -]?as[_ -]?you[_ -]?go|over[_ -]?quota|extra[_ -]?usage"
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,17 @@ class Leaf:
     @property
     def is_aside(self) -> bool:
         """About something other than this month's quotas and spend."""
-        return bool((self.words | self.notes) & words.WINDOW or self.words & words.NOT_A_QUOTA)
+        own = self.segments[-1]
+        per_something = "per" in own and own[-1] not in words.PERIOD | words.ROLES
+        windowed = (self.words | self.notes) & words.WINDOW
+        return bool(per_something or windowed or self.words & words.NOT_A_QUOTA)
+
+    @property
+    def is_spending_cap(self) -> bool:
+        """Only overage has a cap in money, so that needs no further label."""
+        own = self.own_words
+        says_spend = own & words.CAP and own & {"spend", "spending"}
+        return bool(says_spend or ("cap" in own and own & words.MONEY))
 
     def reads_as(self, convert: Callable[[object], object]) -> bool:
         try:
@@ -122,8 +134,8 @@ def _is_window_key(key: str) -> bool:
 def _note(key: str, value: object) -> set[str]:
     """What a field such as "window": "minute" or "unit": "cents" says of its neighbours."""
     named = set(map(words.singular, words.split(key[:100])))
-    if "window" in named and named <= {"window", "second", "s"} and type(value) is int:
-        return {"second"} if value < 28 * 86400 else set()
+    if named - {"second", "s", "minutes"} == {"window"} and type(value) is int:
+        return {"second"} if value <= 7 * 86400 else set()
     if not isinstance(value, str):
         return set()
     said = set(map(words.singular, words.split(value[:100])))

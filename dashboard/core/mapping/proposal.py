@@ -20,13 +20,14 @@ class Proposal:
 
     mapping: Mapping | None
     questions: list[str]
-    draft: Mapping = Mapping(())
+    draft: Mapping
 
 
 def propose(body: object) -> Proposal:
     leaves = leaves_of(body)
     if len(leaves) >= MAX_LEAVES:
-        return Proposal(None, [f"With {MAX_LEAVES:,} fields or more, write the mapping by hand."])
+        question = f"With {MAX_LEAVES:,} fields or more, write the mapping by hand."
+        return Proposal(None, [question], Mapping(()))
     quotas = find_quotas(leaves)
     period, period_questions = find_period(leaves)
     overage, overage_questions = find_overage(leaves, quotas.subjects)

@@ -12,10 +12,10 @@ from dashboard.core.readings import Meter, Overage, Reading
 
 T = TypeVar("T")
 
-# ISO 4217 currencies whose minor unit is not a hundredth.
+# Currencies whose minor unit is not a hundredth.
 MINOR_PLACES = {
-    **dict.fromkeys("BIF CLP DJF GNF JPY KMF KRW PYG RWF VND VUV XAF XOF XPF".split(), 0),
-    **dict.fromkeys("BHD IQD JOD KWD LYD OMR TND".split(), 3),
+    **dict.fromkeys(("CLP", "JPY", "KRW", "PYG", "VND", "XAF", "XOF", "XPF"), 0),
+    **dict.fromkeys(("BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"), 3),
 }
 
 

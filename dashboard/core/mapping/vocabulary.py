@@ -13,11 +13,13 @@ def split(name: str) -> tuple[str, ...]:
 
 
 def singular(word: str) -> str:
+    if word == "minutes":
+        return word  # Minutes are counted, where a minute is a window.
     if word.endswith("ies"):
         return word[:-3] + "y"
     if word.endswith(("ches", "shes", "xes", "sses")):
         return word[:-2]
-    return word if word.endswith("ss") or len(word) < 4 else word.removesuffix("s")
+    return word if word.endswith(("ss", "us")) or len(word) < 4 else word.removesuffix("s")
 
 
 def _words(text: str) -> frozenset[str]:
@@ -64,22 +66,27 @@ NOT_A_QUOTA = _words(
     refunded failed id version"""
 )
 
+GAUGES = _words("active pending running queued inflight parallel size length timeout retention")
+
 # Keys whose text names a row of a list, best first; and keys whose text names a time window.
-ROW_NAMES = """metric meter resource quota feature operation name slug code kind category
-    service product endpoint action type key id label unit""".split()
+ROW_NAMES = split(
+    """metric meter resource quota feature operation name slug code kind category
+    service product endpoint action type key id label unit"""
+)
 WINDOW_KEYS = _words("window period interval per reset frequency granularity scope type kind unit")
 
 OVERAGE = _words("overage overuse overusage excess payg ondemand overrun overflow")
 SPEND = _words("amount accrued spend spending spent cost charge charged billed due owed used usage")
 CAP = _words("cap limit max maximum budget ceiling")
 ENABLED = _words("enabled enable on allow allowed active opt opted")
-MONEY_UNITS = {
+MONEY_UNITS: dict[str, str | None] = {
     **dict.fromkeys(_words("cent minor stotinki stotinka pence eurocent"), "minor"),
     **dict.fromkeys(_words("micro"), "micro"),
     **dict.fromkeys(_words("major"), "major"),
+    **dict.fromkeys(_words("mill milli millicent nano"), None),
 }
 CURRENCIES = {
-    **{code: code.upper() for code in "eur usd gbp bgn chf cad aud pln ron czk sek jpy".split()},
+    **{code: code.upper() for code in _words("eur usd gbp bgn chf cad aud pln ron czk sek jpy")},
     **dict.fromkeys(_words("euro eurocent"), "EUR"),
     **dict.fromkeys(_words("lev leva stotinki stotinka"), "BGN"),
 }
