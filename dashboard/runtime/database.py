@@ -67,6 +67,7 @@ def _parameters(url: str) -> dict[str, Any]:
     if (
         parameters is None
         or re.match(r"[^/]*@", str(parameters.get("host")))
+        or "@" in str(parameters.get("dbname"))
         or str(parameters.get("port", "")).strip("0123456789,")
     ):
         raise Refusal(

@@ -1,0 +1,132 @@
+"""`up`, as real processes."""
+
+import os
+import re
+import signal
+import socket
+from contextlib import ExitStack
+
+import httpx
+import psutil
+from cryptography.fernet import Fernet
+
+from tests.fixtures.installs import import_accounts
+from tests.running import Install, wait_for
+
+
+def is_healthy(up):
+    return httpx.get(f"{up.url}/healthz", timeout=30).status_code == 200
+
+
+def wait_for_polls(up, customer, count):
+    target = customer.polls + count
+    up.wait_for(lambda: customer.polls >= target)
+
+
+def test_a_counter_that_passes_80_percent_is_stored_and_announced(install, vendor, slack, smtp):
+    install.variables["EMAIL_URL"] = smtp.url
+    acme = vendor.add("acme", used={"search": 790})
+    with install.up() as up:
+        import_accounts(install, vendor)
+        install.run("add_channel", "slack", slack.url)
+        install.run("add_channel", "email", "ops@example.com")
+        wait_for_polls(up, acme, 2)
+        assert not slack.attempts and not smtp.attempts
+
+        acme.used["search"] = 812
+        up.wait_for(lambda: slack.messages and smtp.messages)
+        wait_for_polls(up, acme, 2)
+
+        snapshots = install.query("SELECT counters->'search'->>0 FROM usage_snapshot ORDER BY at")
+        assert snapshots == [("790",), ("812",)]
+        [post], [letter] = slack.messages, smtp.messages
+        for text in (post.text, letter.text):
+            assert "acme" in text and "812 of 1,000" in text and up.url in text
+        assert acme.key not in up.log and slack.path not in up.log
+        assert not re.search("WARNING|ERROR|Traceback", up.log)
+        assert up.stop(signal.SIGINT) == 0
+
+
+def test_a_first_start_and_the_start_after_a_kill(install):
+    with install.up() as up:
+        assert up.url.startswith("http://127.0.0.1:")
+        assert httpx.get(
+            re.search(r"one-time link: (\S+)", up.log)[1], follow_redirects=True
+        ).is_success
+        [script] = install.home.glob("static/plotly/plotly.min.*.js")
+        served = httpx.get(f"{up.url}/static/plotly/{script.name}")
+        assert served.headers["Content-Encoding"] == "gzip"
+        assert "immutable" in served.headers["Cache-Control"]
+        assert f"already running on {install.home}, at {up.url}" in install.refusal(
+            "up", "--port", 0
+        )
+        up.stop(signal.SIGKILL)
+    wait_for(lambda: {process.name() for process in install.processes()} == {"postgres"})
+
+    with install.up("--port", up_port := up.url.rpartition(":")[2]) as again:
+        assert again.url.endswith(up_port)
+        again.wait_for(lambda: is_healthy(again))
+        assert again.stop() == 0
+
+
+def test_a_busy_port_is_one_line(install):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"port {port}: Address already in use" in install.refusal("up", "--port", port)
+
+
+def test_polling_and_a_pending_delivery_outlast_the_death_of_any_process(install, vendor, slack):
+    """P9"""
+    acme = vendor.add("acme", used={"search": 812})
+    slack.throttle(1, times=None)
+    with install.up() as up:
+        install.run("add_channel", "slack", slack.url)
+        import_accounts(install, vendor)
+        waiting = "SELECT FROM alerts_delivery WHERE error <> ''"
+        up.wait_for(lambda: install.query(waiting))
+
+        server = psutil.Process(install.postgres_pid)
+        server.kill()
+        up.wait_for(lambda: not server.is_running())
+        slack.recover()
+        up.wait_for(lambda: slack.messages, seconds=120)
+        wait_for_polls(up, acme, 2)
+
+        for role in ("web", "beat", "worker"):
+            os.kill(up.pid(role), signal.SIGKILL)
+        up.wait_for(lambda: up.log.count("Started") == 6)
+        wait_for_polls(up, acme, 2)
+        up.wait_for(lambda: is_healthy(up))
+
+
+def test_three_workers_and_two_beats_poll_once_and_alert_once(
+    tmp_path, external_database, redis_url, vendor, webhook
+):
+    interval = 2
+    shared = {
+        "DATABASE_URL": external_database,
+        "BROKER_URL": redis_url,
+        "ENCRYPTION_KEYS": Fernet.generate_key().decode(),
+        "POLL_SECONDS": interval,
+    }
+    customers = [vendor.add(f"account-{number}") for number in range(20)]
+    with ExitStack() as stack:
+        for number, role in enumerate(["worker"] * 3 + ["beat"] * 2):
+            machine = Install(tmp_path / f"machine-{number}", **shared)
+            up = stack.enter_context(machine.up("--role", role))
+        machine.run("add_channel", "webhook", webhook.url)
+        import_accounts(machine, vendor)
+        up.wait_for(lambda: all(each.polls for each in customers))
+        for each in customers:
+            each.used["search"] = 812
+        up.wait_for(lambda: len(webhook.notices) >= len(customers))
+        wait_for_polls(up, customers[0], 3)
+
+    assert len(webhook.notices) == len(customers)
+    assert machine.query("SELECT count(*), count(DISTINCT account_id) FROM alerts_alert") == [
+        (20, 20)
+    ]
+    for each in customers:
+        span = (each.usage_calls[-1].at - each.usage_calls[0].at).total_seconds()
+        assert 3 <= each.polls <= span / interval + 2
+    assert not any(tmp_path.glob("machine-*/postgres"))
