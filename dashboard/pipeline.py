@@ -28,7 +28,7 @@ TIDY_SECONDS = 20
 
 
 def poll(deliver: Callable[[], object], account_ids: Sequence[int] | None = None) -> list[Poll]:
-    """Poll the accounts that are due, or those named. Calls `deliver` whenever a message is owed."""
+    """Poll the accounts that are due, or those named. Calls `deliver` when a message is owed."""
     now = timezone.now()
     schedule.enrol(now)
     claimed = [Poll(claim) for claim in schedule.claim(now, account_ids)]

@@ -42,8 +42,8 @@ def _rejected_keys(rulebook: Rulebook, now: datetime) -> Iterator[Finding]:
     rejected = ApiKey.objects.filter(status=ApiKey.Status.REJECTED, account__paused=False)
     keys = rejected.annotate(has_spare=Exists(spare), subject=Cast("pk", CharField()))
     alerts = _open(Kind.KEY_REJECTED).filter(subject=OuterRef("subject"))
-    said = Q(has_spare=True) & Exists(alerts.filter(severity=State.WARNING))
-    said |= Q(has_spare=False) & Exists(alerts.filter(severity=State.CRITICAL))
+    said = Q(Exists(alerts.filter(severity=State.WARNING)), has_spare=True)
+    said |= Q(Exists(alerts.filter(severity=State.CRITICAL)), has_spare=False)
     for key in keys.exclude(said).select_related("account"):
         if Kind.KEY_REJECTED in rulebook.policy(key.account_id, key.account.team):
             effect = (

@@ -42,7 +42,7 @@ def apply(findings: Iterable[Finding], now: datetime) -> bool:
     account_ids = {each.account_id for each in findings}
     alerts = Alert.objects.filter(kind__in={each.verdict.kind for each in findings})
     if None not in account_ids:
-        alerts = alerts.filter(account_id__in=account_ids)
+        alerts = alerts.filter(account_id__in=[pk for pk in account_ids if pk])
     with transaction.atomic():
         return apply_to(lock(alerts), findings, now)
 

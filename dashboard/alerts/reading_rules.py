@@ -18,7 +18,8 @@ def judge(polls: Sequence[Poll], rulebook: Rulebook, now: datetime) -> bool:
     ends = {poll.state.pk: poll.current.period.end for poll in polls if poll.current}
     if not ends:
         return False
-    of_account, outdated = defaultdict(list), []
+    of_account: dict[int | None, list[Alert]] = defaultdict(list)
+    outdated: list[Alert] = []
     for alert in ledger.lock(Alert.objects.filter(account_id__in=ends, kind__in=judging.KINDS)):
         is_current = alert.account_id and alert.expires_at == ends[alert.account_id]
         (of_account[alert.account_id] if is_current else outdated).append(alert)

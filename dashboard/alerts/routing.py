@@ -35,7 +35,7 @@ def announce(now: datetime) -> bool:
         )
         for alert in owed:
             event = Event(alert.event) if alert.heard else Event.OPENED
-            name = alert.account and alert.account.name
+            name = alert.account.name if alert.account else None
             deliveries.append(_delivery(alert, channel.pk, _notice(alert, event, name), now))
     return _queue(deliveries, now)
 
@@ -53,7 +53,7 @@ def announce_ends(closed: Sequence[Alert], now: datetime) -> bool:
         told[alert_id][channel_id, kind] = (
             told[alert_id].get((channel_id, kind)) or status != FAILED
         )
-    accounts = Account.objects.filter(pk__in={alert.account_id for alert in closed})
+    accounts = Account.objects.filter(pk__in={alert.account_id or 0 for alert in closed})
     names: dict[int | None, str] = dict(accounts.values_list("pk", "name"))
     deliveries = []
     for alert in closed:
@@ -79,7 +79,7 @@ def _routed_to(channel: Channel, alerts: QuerySet[Alert]) -> QuerySet[Alert]:
     chosen = Channel.accounts.through.objects.filter(channel=channel)
     in_scope = Q(account__team__in=channel.teams) | Q(account__in=chosen.values("account"))
     if not channel.teams:
-        in_scope |= ~Exists(chosen)
+        in_scope |= Q(~Exists(chosen))
     about_another_channel = Q(kind=Kind.CHANNEL_BROKEN) & ~Q(subject=str(channel.pk))
     return alerts.filter(
         Q(in_scope, account__isnull=False) | about_another_channel,

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from decimal import Decimal
+from http import HTTPStatus
 
 from dashboard.core.failures import Failure, Remedy
 from dashboard.core.periods import Period
@@ -43,13 +44,26 @@ def next_poll(account_id: int, now: datetime, interval: float, period: Period) -
     return min(slot, last_look) if now < last_look else slot
 
 
-def back_off(failure: Failure, failures: int, interval: float) -> timedelta | None:
-    """How long to leave the vendor alone after so many failures in a row, if it needs that.
+def embargo(failure: Failure) -> timedelta:
+    """How long nothing at all may be sent for the account, not even by "Poll now"."""
+    unstated = FIRST_RETRY if failure.status == HTTPStatus.TOO_MANY_REQUESTS else 0
+    return timedelta(seconds=min(failure.retry_after or unstated, LONGEST_RETRY_AFTER))
 
-    Back-off grows only up to the interval: polling is never slower unless the vendor asks.
-    """
-    if failure.remedy is not Remedy.RETRY and not failure.retry_after:
-        return None
-    ceiling = min(FIRST_RETRY * 2 ** min(failures - 1, 20), interval)
-    floor = min(failure.retry_after or 0, LONGEST_RETRY_AFTER)
-    return timedelta(seconds=floor + random.uniform(ceiling / 2, ceiling))
+
+def back_off(failures: int, first: float, longest: float) -> timedelta:
+    """Doubling with each failure in a row, and jittered so that retries do not come in step."""
+    ceiling = min(first * 2 ** min(failures - 1, 20), longest)
+    return timedelta(seconds=random.uniform(ceiling / 2, ceiling))
+
+
+def after_failure(
+    failure: Failure, failures: int, now: datetime, slot: datetime, interval: float
+) -> datetime:
+    """Back-off grows only up to the interval: polling is never slower unless the vendor asks."""
+    retry = now + embargo(failure) + back_off(failures, FIRST_RETRY, interval)
+    if failure.remedy is Remedy.RETRY:
+        return retry
+    if failure.retry_after:
+        return max(slot, retry)
+    # Once a key is parked, the account's next one need not wait.
+    return now if failure.remedy is Remedy.PARK else slot

@@ -101,6 +101,8 @@ def _observe(body: UnreadBody) -> rollups.Observation | None:
         period = rollover.place(reading, body.at, previous=None)
     except Refusal:
         return None
-    return period and rollups.Observation(
+    if period is None:
+        return None
+    return rollups.Observation(
         body.account_id, period.clamp(body.at), period, reading.meters, reading.overage.currency
     )

@@ -1,6 +1,5 @@
 """Sending a stored key to its provider, for a poll or for a test."""
 
-from django.conf import settings
 from django.db.models import Value
 from django.db.models.functions import Greatest
 from django.utils import timezone
@@ -11,7 +10,7 @@ from dashboard import vendor
 from dashboard.core import wording
 from dashboard.core.failures import Failure, Remedy
 from dashboard.core.refusal import Refusal
-from dashboard.core.schedule import back_off
+from dashboard.core.schedule import embargo
 from dashboard.usage import schedule
 from dashboard.usage.models import AccountState
 
@@ -48,7 +47,7 @@ def probe(key: ApiKey) -> vendor.Response | Failure:
         state.update(halted_request="")
     elif outcome.remedy is Remedy.PARK:
         this_key.park(outcome.code)
-    elif outcome.retry_after and (wait := back_off(outcome, 1, settings.POLL_SECONDS)):
+    elif wait := embargo(outcome):
         state.update(not_before=Greatest("not_before", Value(now + wait)))
     key.refresh_from_db()
     return outcome

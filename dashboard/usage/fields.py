@@ -33,7 +33,7 @@ class ValueField(models.Field[T, T]):
     def from_db_value(self, text: str | None, *_: Any) -> T | None:
         return None if text is None else self.adapter.validate_json(text)
 
-    def get_prep_value(self, value: T | None) -> str | None:
+    def get_prep_value(self, value: Any) -> str | None:
         if value is None:
             return None
         return self.adapter.dump_json(value, exclude_defaults=True).decode()

@@ -25,7 +25,7 @@ class AccountState(models.Model):
 
     due_at = models.DateTimeField()
     leased_until = models.DateTimeField(null=True)
-    # Back-off and Retry-After. Not even "Poll now" comes sooner.
+    # Retry-After. Not even "Poll now" comes sooner.
     not_before = models.DateTimeField(null=True)
     # The request that the vendor said must not be repeated unchanged.
     halted_request = models.TextField(default="")

@@ -15,7 +15,7 @@ from dashboard.core.periods import Period, month_of
 from dashboard.core.readings import Reading
 from dashboard.core.refusal import Refusal
 from dashboard.core.rules import Policy
-from dashboard.core.schedule import back_off, next_poll, pace, stale_after
+from dashboard.core.schedule import after_failure, embargo, next_poll, pace, stale_after
 from dashboard.usage import bodies, rollups, sql
 from dashboard.usage.connection import request_for
 from dashboard.usage.models import AccountState, PollError, UnreadBody, hour_of
@@ -93,13 +93,10 @@ class Poll:
         state.error_status, state.error_code = failure.status, failure.code
         state.error_message = failure.message
         state.halted_request = self._signature() if failure.remedy is Remedy.HALT else ""
-        if wait := back_off(failure, state.failures, settings.POLL_SECONDS):
+        if wait := embargo(failure):
             state.not_before = now + wait
-            early = failure.remedy is Remedy.RETRY
-            state.due_at = state.not_before if early else max(state.due_at, state.not_before)
-        elif failure.remedy is Remedy.PARK:
-            # The account's next key need not wait for the next slot.
-            state.due_at = now
+        interval = settings.POLL_SECONDS
+        state.due_at = after_failure(failure, state.failures, now, state.due_at, interval)
 
     def _read(self, response: vendor.Response, policy: Policy) -> None:
         state, account, before = self.state, self.claim.account, self.state.placed
@@ -144,7 +141,7 @@ class Poll:
         state.period_start, state.period_end = period.start, period.end
         percents = (meter.percent for meter in reading.meters.values())
         state.fullest = max((float(each) for each in percents if each is not None), default=None)
-        ends = (each and each.runs_out_at for each in (*outlook.quotas.values(), outlook.spend))
+        ends = (each.runs_out_at for each in (*outlook.quotas.values(), outlook.spend) if each)
         state.runs_out_at = min(filter(None, ends), default=None)
 
     def _next_slot(self, interval: float, period: Period) -> datetime:
@@ -160,7 +157,8 @@ def store(polls: Sequence[Poll]) -> None:
     read = [poll.state for poll in polls if poll.observation]
     sql.update(read, SCHEDULE_FIELDS | ERROR_FIELDS | READING_FIELDS)
     others = [poll.state for poll in polls if not poll.observation]
-    sql.update(others, SCHEDULE_FIELDS | ERROR_FIELDS | {"not_before"})
+    sql.update(others, SCHEDULE_FIELDS | ERROR_FIELDS)
+    sql.update((p.state for p in polls if p.failure and embargo(p.failure)), ["not_before"])
     rollups.record(poll.observation for poll in polls if poll.observation)
     bodies.keep(poll.unread for poll in polls if poll.unread)
     sql.write(PollError, COUNT_ERRORS, (_error(p.state) for p in polls if p.failure))

@@ -90,8 +90,8 @@ def _days(observations: Sequence[Observation]) -> Iterable[sql.Row]:
         for name, meter in each.meters.items():
             key = (each.account_id, day, name, each.period.start)
             if (row := rows.get(key)) is None:
-                own = {"day": day, "first_used": meter.used, "hours": [], "thinned": False}
-                row = rows[key] = _start(each, name) | own
+                row = rows[key] = _start(each, name)
+                row.update(day=day, first_used=meter.used, hours=[], thinned=False)
             row.update(used=meter.used, limit=meter.limit, last_at=each.at)
             row["hours"][hour:] = [*[None] * (hour - len(row["hours"])), meter.used]
     return rows.values()

@@ -52,12 +52,13 @@ class Claim:
 def enrol(now: datetime) -> None:
     """Give new accounts a schedule, however they were added."""
     with connection.cursor() as cursor:
-        values = {"now": now, "rate": NEWCOMERS_A_SECOND, "interval": settings.POLL_SECONDS}
-        cursor.execute(ENROL, values)
+        cursor.execute(
+            ENROL, {"now": now, "rate": NEWCOMERS_A_SECOND, "interval": settings.POLL_SECONDS}
+        )
 
 
 def claim(now: datetime, account_ids: Sequence[int] | None = None) -> list[Claim]:
-    """Lease the accounts that are due, or those named whether due or not. Back-off holds anyway."""
+    """Lease the accounts that are due, or those named, due or not. Retry-After holds anyway."""
     ids = None if account_ids is None else list(account_ids)
     with connection.cursor() as cursor:
         values = {"now": now, "lease": now + LEASE, "ids": ids, "limit": CLAIM_LIMIT}

@@ -24,13 +24,13 @@ def update(objects: Iterable[models.Model], field_names: Iterable[str]) -> None:
     if not (objects := list(objects)):
         return
     meta = objects[0]._meta
-    key = meta.pk.column
+    key = meta.pk.attname
     fields = [field for field in meta.concrete_fields if field.name in field_names]
-    changes = ", ".join(f'"{field.column}" = new."{field.column}"' for field in fields)
+    changes = ", ".join(f'"{field.attname}" = new."{field.attname}"' for field in fields)
     write(
         type(objects[0]),
         f"UPDATE {{table}} old SET {changes} FROM {{rows}} new WHERE old.{key} = new.{key}",
-        ({key: each.pk, **{f.column: _stored(f, each) for f in fields}} for each in objects),
+        ({key: each.pk, **{f.attname: _stored(f, each) for f in fields}} for each in objects),
     )
 
 
