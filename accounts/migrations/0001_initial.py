@@ -6,6 +6,8 @@ import django.db.models.functions.text
 import django.utils.timezone
 from django.db import migrations, models
 
+import accounts.models.key
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -292,6 +294,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("position", models.IntegerField(default=0, editable=False)),
+                ("retired_at", models.DateTimeField(blank=True, editable=False, null=True)),
                 ("encrypted_secret", models.TextField(blank=True, editable=False)),
                 ("origin", models.CharField(blank=True, editable=False, max_length=2000)),
                 ("fingerprint", models.CharField(blank=True, editable=False, max_length=16)),
@@ -300,11 +303,30 @@ class Migration(migrations.Migration):
                 ("rejected_at", models.DateTimeField(blank=True, editable=False, null=True)),
                 ("verified_at", models.DateTimeField(blank=True, editable=False, null=True)),
                 (
+                    "verify_at",
+                    models.DateTimeField(
+                        default=accounts.models.key.first_verification, editable=False, null=True
+                    ),
+                ),
+                ("verify_requested", models.BooleanField(default=False, editable=False)),
+                ("verify_error", models.CharField(blank=True, editable=False, max_length=100)),
+                (
                     "account",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="keys",
                         to="accounts.account",
+                    ),
+                ),
+                (
+                    "replaces",
+                    models.OneToOneField(
+                        blank=True,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="successor",
+                        to="accounts.apikey",
                     ),
                 ),
             ],
