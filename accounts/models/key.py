@@ -1,4 +1,6 @@
+import random
 import re
+from datetime import datetime, timedelta
 from typing import Self
 
 from django.db import models
@@ -10,6 +12,11 @@ from dashboard.core.refusal import Refusal
 MAX_KEY_LENGTH = 4096
 # The last four characters of anything shorter would give too much of it away.
 SHORTEST_HINTED = 12
+
+
+def first_verification() -> datetime:
+    """Any time in the coming day, so that the checks of a large import are spread out."""
+    return timezone.now() + timedelta(hours=random.uniform(1, 24))
 
 
 class ApiKeyQuerySet(models.QuerySet["ApiKey"]):
@@ -49,6 +56,10 @@ class ApiKey(models.Model):
     expires_on = models.DateField(null=True, blank=True)
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.ACTIVE)
     position = models.IntegerField(default=0, editable=False)
+    replaces = models.OneToOneField(
+        "self", models.SET_NULL, null=True, blank=True, editable=False, related_name="successor"
+    )
+    retired_at = models.DateTimeField(null=True, blank=True, editable=False)
 
     encrypted_secret = models.TextField(blank=True, editable=False)
     origin = models.CharField(max_length=2000, blank=True, editable=False)
@@ -58,6 +69,11 @@ class ApiKey(models.Model):
     rejection = models.CharField(max_length=100, blank=True, editable=False)
     rejected_at = models.DateTimeField(null=True, blank=True, editable=False)
     verified_at = models.DateTimeField(null=True, blank=True, editable=False)
+    # The next daily check; none after an answer that forbids sending the same request again.
+    verify_at = models.DateTimeField(null=True, default=first_verification, editable=False)
+    verify_requested = models.BooleanField(default=False, editable=False)
+    # Why the last check could not tell whether the key is good.
+    verify_error = models.CharField(max_length=100, blank=True, editable=False)
 
     objects = ApiKeyQuerySet.as_manager()
 
@@ -79,8 +95,19 @@ class ApiKey(models.Model):
         self.last_four = secret[-4:] if len(secret) >= SHORTEST_HINTED else ""
         self.encrypted_secret = crypto.encrypt(secret) if store else ""
         self.origin = self.account.provider.origin
-        self.status, self.rejection = self.Status.ACTIVE, ""
-        self.rejected_at = self.verified_at = None
+        self.status, self.rejection, self.verify_error = self.Status.ACTIVE, "", ""
+        self.rejected_at = self.retired_at = self.verified_at = None
+        self.verify_at = first_verification()
+
+    @property
+    def in_service(self) -> bool:
+        return self.status in (self.Status.ACTIVE, self.Status.REJECTED)
+
+    @property
+    def needs_entering_again(self) -> bool:
+        """Its provider has moved, and a key is sent only to where it was entered for."""
+        stored = self.in_service and bool(self.encrypted_secret)
+        return stored and self.origin != self.account.provider.origin
 
 
 def clean_secret(secret: str) -> str:

@@ -28,9 +28,16 @@ class Kind:
     convention: Callable[[str], str | None] | None = None
 
 
+@lru_cache(maxsize=1024)
 def fold(text: str) -> str:
     """What is left of a heading or keyword without its case, spacing and punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+
+
+@lru_cache(maxsize=32_768)
+def name_identity(name: str) -> str:
+    """The same for names that differ only in case, spacing or how accents are encoded."""
+    return " ".join(unicodedata.normalize("NFKC", name).lower().split())
 
 
 def choice(meanings: Mapping[str, Any]) -> Kind:

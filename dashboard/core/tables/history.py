@@ -1,14 +1,14 @@
 """Cumulative readings, as the vendor gave them: time, account, quota, used, limit."""
 
+import unicodedata
 from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from dashboard.core.tables import AMOUNT, LIMIT, NAME, TIME, Column, Progress, read_table
-from dashboard.core.tables.cells import fold
+from dashboard.core.tables.cells import fold, name_identity
 
 COLUMNS = (
     Column("time", TIME, ("timestamp", "datetime", "observed_at", "date")),
@@ -39,8 +39,8 @@ def read_history(path: Path | str, progress: Progress | None = None) -> Iterator
     """In the file's order. A name that is spelled in several ways keeps its first spelling."""
     accounts: dict[str, str] = {}
     quotas: dict[tuple[str, str], str] = {}
-    identity = cache(quota_identity)
     for line, (at, account, quota, used, limit) in read_table(Path(path), COLUMNS, progress):
-        account = accounts.setdefault(account.lower(), account)
-        quota = quotas.setdefault((account, identity(quota)), quota)
-        yield HistoryRow(line, at, account, quota, used, limit)
+        account = accounts.setdefault(name_identity(account), account)
+        if (meter := (account, quota_identity(quota))) not in quotas:
+            quotas[meter] = unicodedata.normalize("NFKC", quota).rstrip(".") or quota
+        yield HistoryRow(line, at, account, quotas[meter], used, limit)
