@@ -1,12 +1,12 @@
 """Sending what is owed: at least once, in order, or visibly failed."""
 
 import logging
-import random
 import time
 import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
+from itertools import takewhile
 
 from django.conf import settings
 from django.db import connection, transaction
@@ -14,9 +14,9 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts import crypto
-from dashboard.alerts import routing
 from dashboard.alerts.channels import KINDS, Destination, Fate, Message, Undelivered
 from dashboard.alerts.models import Channel, Delivery
+from dashboard.core import wording
 from dashboard.core.notices import Event, Notice
 from dashboard.core.refusal import Refusal
 from dashboard.core.states import State
@@ -27,8 +27,9 @@ logger = logging.getLogger(__name__)
 PENDING, SENT, FAILED = Delivery.Status.PENDING, Delivery.Status.SENT, Delivery.Status.FAILED
 LEASE = timedelta(seconds=20)
 GIVE_UP_AFTER = timedelta(days=2)
-FIRST_RETRY, SLOWEST_RETRY = 2.0, 600.0
-LONGEST_RETRY_AFTER = 86400.0
+# Seconds to wait after each failure in a row. The last repeats.
+BACK_OFF = (1, 4, 10, 30, 60, 120, 300)
+LONGEST_PAUSE = timedelta(days=1)
 
 
 def has_work(now: datetime) -> bool:
@@ -54,43 +55,52 @@ def release_held(now: datetime) -> None:
 
 
 def give_up(now: datetime) -> None:
+    """An alert that is still open is never given up on: it is sent whenever its channel works."""
     overdue = Delivery.objects.filter(status=PENDING, queued_at__lt=now - GIVE_UP_AFTER)
     stuck = Channel.objects.filter(Q(broken=True) | Q(enabled=False) | Q(failures__gt=0))
-    overdue.filter(channel__in=stuck).update(status=FAILED, error="Not delivered in two days.")
+    over = overdue.filter(Q(alert=None) | Q(alert__closed_at__isnull=False), channel__in=stuck)
+    with transaction.atomic():
+        if over.update(status=FAILED, error="Not delivered in two days."):
+            _withhold_ends()
 
 
 @transaction.atomic
 def resend(channel: Channel, now: datetime) -> int:
     """Give a channel another chance, with what it missed. Returns how many notices that is."""
     Channel.objects.filter(pk=channel.pk).update(broken=False, failures=0, failing_since=None)
-    overtaken = Delivery.objects.filter(
-        alert=OuterRef("alert"), channel=channel, revision__gt=OuterRef("revision"), status=SENT
-    )
-    missed = channel.deliveries.filter(~Exists(overtaken), status=FAILED)
-    return missed.update(status=PENDING, queued_at=now, due_at=now, message_id=None)
+    owed = missed().filter(channel=channel)
+    owed.filter(status=FAILED).update(status=PENDING, queued_at=now, due_at=now, message_id=None)
+    return owed.count()
+
+
+def missed() -> QuerySet[Delivery]:
+    """What has not been sent, unless later news of the same alert has reached that channel."""
+    later = _of_same_alert().filter(revision__gt=OuterRef("revision"), status=SENT)
+    return Delivery.objects.exclude(status=SENT).filter(~Exists(later))
 
 
 def send_test(channel: Channel) -> None:
     """Send a test at once, or raise a Refusal that says why not. Success repairs the channel."""
     now = timezone.now()
     if channel.not_before and channel.not_before > now:
-        raise Refusal("This channel is backing off after a failure. Try again shortly.")
+        raise Refusal(f"The service asked for a pause until {wording.instant(channel.not_before)}.")
     body = "If you can read this, alerts from Quotaboard will reach you here."
-    notice = Notice(Event.TEST, State.OK, "Test message", body, f"{settings.SITE_URL}/", now)
-    with transaction.atomic():
-        [delivery] = routing.tell([channel], notice, now)
-        # It is tried once, here, and never by a worker.
-        Delivery.objects.filter(pk=delivery.pk).update(status=FAILED, error="Not sent.")
-    if failure := _attempt(channel, uuid.uuid4(), [delivery]):
-        delivery.delete()
+    notice = Notice(Event.TEST, State.OK, "Quotaboard is connected", body, settings.SITE_URL, now)
+    _keep_pace(channel)
+    if failure := _attempt(channel, uuid.uuid4(), [notice], Delivery.objects.none()):
         raise Refusal(failure.reason)
+    channel.deliveries.create(
+        notice=notice, status=SENT, attempts=1, queued_at=now, due_at=now, sent_at=timezone.now()
+    )
     resend(channel, timezone.now())
 
 
 def _ready(now: datetime) -> QuerySet[Channel]:
     due = Delivery.objects.filter(channel=OuterRef("pk"), status=PENDING, due_at__lte=now)
-    channels = Channel.objects.filter(Exists(due), enabled=True, broken=False)
-    return channels.exclude(not_before__gt=now).exclude(leased_until__gt=now)
+    waiting = Q(not_before__gt=now) | Q(leased_until__gt=now)
+    for failures, seconds in enumerate(BACK_OFF, start=1):
+        waiting |= Q(failures__gte=failures, attempted_at__gt=now - timedelta(seconds=seconds))
+    return Channel.objects.filter(Exists(due), ~waiting, enabled=True, broken=False)
 
 
 def _drain(channel_id: int) -> None:
@@ -100,8 +110,11 @@ def _drain(channel_id: int) -> None:
             _keep_pace(channel)
             message_id, deliveries = _next_message(channel)
             if deliveries:
-                _attempt(channel, message_id, deliveries)
-            Channel.objects.filter(pk=channel_id).update(leased_until=None)
+                rows = Delivery.objects.filter(pk__in=[each.pk for each in deliveries])
+                rows.update(message_id=message_id)
+                _attempt(channel, message_id, [each.notice for each in deliveries], rows)
+            still_ours = Channel.objects.filter(pk=channel_id, leased_until=channel.leased_until)
+            still_ours.update(leased_until=None)
     finally:
         sql.release_connection()
 
@@ -111,7 +124,8 @@ def _lease(channel_id: int) -> Channel | None:
     now = timezone.now()
     channel = _ready(now).filter(pk=channel_id).select_for_update(no_key=True).first()
     if channel:
-        Channel.objects.filter(pk=channel_id).update(leased_until=now + LEASE)
+        channel.leased_until = now + LEASE
+        Channel.objects.filter(pk=channel_id).update(leased_until=channel.leased_until)
     return channel
 
 
@@ -120,36 +134,51 @@ def _keep_pace(channel: Channel) -> None:
     if channel.attempted_at:
         pace = KINDS[channel.kind].pace
         since = (timezone.now() - channel.attempted_at).total_seconds()
+        sql.release_connection()
         time.sleep(min(max(pace - since, 0), pace))
 
 
 def _next_message(channel: Channel) -> tuple[uuid.UUID, list[Delivery]]:
-    """The message that is being retried, or else all that is due, oldest first."""
+    """The oldest that is due. A message once begun is retried whole and unchanged."""
     due = channel.deliveries.filter(status=PENDING, due_at__lte=timezone.now()).order_by("pk")
-    deliveries = list(due[: KINDS[channel.kind].batch])
-    if begun := next((each.message_id for each in deliveries if each.message_id), None):
-        return begun, [each for each in deliveries if each.message_id == begun]
-    message_id = uuid.uuid4()
-    Delivery.objects.filter(pk__in=[each.pk for each in deliveries]).update(message_id=message_id)
-    return message_id, deliveries
+    oldest = list(due[: KINDS[channel.kind].batch])
+    if oldest and (begun := oldest[0].message_id):
+        return begun, list(due.filter(message_id=begun))
+    return uuid.uuid4(), list(takewhile(lambda each: each.message_id is None, oldest))
 
 
 def _attempt(
-    channel: Channel, message_id: uuid.UUID, deliveries: Sequence[Delivery]
+    channel: Channel, message_id: uuid.UUID, notices: Sequence[Notice], rows: QuerySet[Delivery]
 ) -> Undelivered | None:
     sql.release_connection()
-    failure = _send(channel, Message(str(message_id), [each.notice for each in deliveries]))
+    failure = _send(channel, Message(str(message_id), notices))
     now = timezone.now()
-    rows = Delivery.objects.filter(pk__in=[each.pk for each in deliveries])
-    this_channel = Channel.objects.filter(pk=channel.pk)
+    # If the target was replaced meanwhile, the old one's failure says nothing of the new.
+    unchanged = Channel.objects.filter(pk=channel.pk, fingerprint=channel.fingerprint)
     with transaction.atomic():
-        this_channel.update(attempted_at=now, **_health(channel, failure, now))
+        judged = unchanged.update(attempted_at=now, **_health(channel, failure, now))
         if failure is None:
             rows.update(status=SENT, sent_at=now, attempts=F("attempts") + 1, error="")
-        else:
+        elif judged:
             status = F("status") if failure.fate is Fate.RETRY else FAILED
             rows.update(status=status, attempts=F("attempts") + 1, error=failure.reason)
+            if failure.fate is Fate.REJECTED:
+                _withhold_ends()
     return failure
+
+
+def _withhold_ends() -> None:
+    """A channel that will never hear of an alert is not told that it is over."""
+    earlier = _of_same_alert().filter(revision__lt=OuterRef("revision"))
+    ends = Delivery.objects.filter(
+        status=PENDING, alert__closed_at__isnull=False, revision=F("alert__revision")
+    )
+    unheard = ends.filter(~Exists(earlier.exclude(status=FAILED)))
+    unheard.update(status=FAILED, error="The alert itself was not delivered.")
+
+
+def _of_same_alert() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(alert=OuterRef("alert"), channel=OuterRef("channel"))
 
 
 def _send(channel: Channel, message: Message) -> Undelivered | None:
@@ -175,8 +204,6 @@ def _health(channel: Channel, failure: Undelivered | None, now: datetime) -> dic
     }
     if failure.fate is Fate.BROKEN:
         health["broken"] = True
-    elif failure.fate is Fate.RETRY:
-        ceiling = min(FIRST_RETRY * 2 ** min(channel.failures, 20), SLOWEST_RETRY)
-        floor = min(failure.retry_after or 0, LONGEST_RETRY_AFTER)
-        health["not_before"] = now + timedelta(seconds=floor + random.uniform(ceiling / 2, ceiling))
+    if failure.retry_after:
+        health["not_before"] = now + min(timedelta(seconds=failure.retry_after), LONGEST_PAUSE)
     return health

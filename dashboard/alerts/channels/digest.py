@@ -4,13 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from itertools import accumulate, takewhile
 from urllib.parse import urljoin
 
+from dashboard.core import wording
 from dashboard.core.notices import Event, Notice
 from dashboard.core.states import State
 
 LONGEST_TITLE = 400
+# A notice that was held up for longer says when it was true.
+FRESH = timedelta(minutes=15)
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 WORDS = {
     Event.RESOLVED: "Resolved",
@@ -63,7 +67,10 @@ def entry(notice: Notice, longest_body: int) -> Entry:
     word = WORDS.get(notice.event) or notice.severity.word.capitalize()
     if notice.event is Event.REMINDER:
         word = f"Still {notice.severity.word}"
-    title = clip(" ".join(notice.title.split()), LONGEST_TITLE)
+    title = f"{notice.account} · {notice.title}" if notice.account else notice.title
+    title = clip(" ".join(title.split()), LONGEST_TITLE)
+    if datetime.now(UTC) - notice.at > FRESH:
+        title += f" (as of {wording.instant(notice.at)})"
     body = clip(notice.body, longest_body) if longest_body else ""
     return Entry(_state(notice), word, title, body, notice.url)
 

@@ -36,7 +36,8 @@ class _Encrypted(smtplib.SMTP_SSL, _Plain):
 
 def transmit(destination: Destination, message: Message) -> None:
     if not settings.EMAIL_CONFIGURED:
-        raise Undelivered("No mail server is set: set QUOTABOARD_EMAIL_URL.", Fate.BROKEN)
+        # Retried, so that what was missed goes out by itself once the setting is there.
+        raise Undelivered("No mail server is set: set QUOTABOARD_EMAIL_URL.", Fate.RETRY)
     letter = _letter(destination.target, message).message().as_bytes().replace(b"\n", b"\r\n")
     sender = sanitize_address(_sender(), "utf-8")
     try:

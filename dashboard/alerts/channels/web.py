@@ -1,6 +1,5 @@
 """Checking a webhook's URL and posting JSON to it, without ever repeating the URL."""
 
-import ipaddress
 import json
 import logging
 import ssl
@@ -17,6 +16,7 @@ import httpx
 
 from dashboard.alerts.channels import deadline
 from dashboard.alerts.channels.kind import Fate, Undelivered
+from dashboard.core import origins
 from dashboard.core.failures import retry_after
 from dashboard.core.refusal import Refusal
 
@@ -53,19 +53,14 @@ def check_url(target: str) -> str:
     target = target.strip()
     if len(target) > LONGEST_URL:
         raise Refusal(f"The URL is longer than {LONGEST_URL:,} characters.")
+    origins.check_url(target)
     try:
         url, typed = httpx.URL(target), urlsplit(target)
-        complete = url.scheme in ("http", "https") and url.host and typed.port != 0
+        sent = (url.raw_path.partition(b"?")[0], url.query)
+        intact = url.host and sent == (typed.path.encode() or b"/", typed.query.encode())
     except (httpx.InvalidURL, ValueError):
-        complete = False
-    if not complete or any(character.isspace() for character in target):
-        raise Refusal("That is not a URL. Paste the whole of it, from https://, with no spaces.")
-    if url.scheme == "http" and not _is_loopback(url.host):
-        raise Refusal("The URL must start with https://, unless it is on this machine.")
-    if (url.raw_path.partition(b"?")[0], url.query) != (
-        typed.path.encode() or b"/",
-        typed.query.encode(),
-    ):
+        raise Refusal("The URL's host is not valid.") from None
+    if not intact:
         raise Refusal("The URL cannot be sent as it is: percent-encode its special characters.")
     return target
 
@@ -91,7 +86,9 @@ def post(
         extensions={"trace": _watch, "timeout": httpx.Timeout(deadline.SECONDS).as_dict()},
     )
     try:
-        with closing(_client(_is_loopback(request.url.host)).send(request, stream=True)) as reply:
+        with closing(
+            _client(origins.is_loopback(request.url.host)).send(request, stream=True)
+        ) as reply:
             wait = retry_after(reply.headers.get("Retry-After"), datetime.now(UTC))
             text = _beginning(reply) if always_read or not reply.is_success else ""
             return Reply(reply.status_code, wait, text)
@@ -139,10 +136,3 @@ def _explain(error: httpx.HTTPError) -> str:
     if isinstance(error, httpx.ConnectError):
         return "Could not connect."
     return "The connection broke before a reply came."
-
-
-def _is_loopback(name: str) -> bool:
-    try:
-        return ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return name == "localhost"

@@ -20,7 +20,7 @@ def test_a_letter_has_text_and_html_and_the_same_id_over_retries(smtp):
     send("email", ADDRESS)
     first, again = smtp.messages
     assert first.recipients == [ADDRESS]
-    assert first.subject == "[Quotaboard] Warning: acme-prod: Search is at 81%"
+    assert first.subject == "[Quotaboard] Warning: acme-prod · Search is at 81%"
     for part in (first.text, first.html):
         assert "8,120 of 10,000" in part and NOTICE.url in part
     assert first.message["Message-ID"] == again.message["Message-ID"]

@@ -1,5 +1,6 @@
 import html
 import re
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
@@ -19,8 +20,13 @@ def shown(post):
 def test_an_alert_gives_its_severity_title_body_and_link(slack):
     send("slack", slack.url)
     (post,) = slack.messages
-    assert post.json["text"] == "Warning: acme-prod: Search is at 81%"
-    assert shown(post) == f"🟠 *Warning:* <{NOTICE.url}|{NOTICE.title}>\n{NOTICE.body}"
+    assert post.json["text"] == "Warning: acme-prod · Search is at 81%"
+    assert shown(post) == f"🟠 *Warning:* <{NOTICE.url}|acme-prod · {NOTICE.title}>\n{NOTICE.body}"
+
+
+def test_a_late_notice_says_when_it_was_true(slack):
+    send("slack", slack.url, notice(at=datetime(2020, 1, 18, 9, 30, tzinfo=UTC)))
+    assert slack.messages[0].json["text"].endswith("81% (as of 18 Jan 09:30 UTC)")
 
 
 def test_a_name_pings_nobody_and_keeps_its_quotes(slack):

@@ -17,7 +17,7 @@ def test_a_message_is_signed_and_carries_the_notice(webhook):
             "title": NOTICE.title,
             "body": NOTICE.body,
             "url": NOTICE.url,
-            "at": "2027-01-18T09:30:00Z",
+            "at": "2099-01-18T09:30:00Z",
         }
     ]
 

@@ -1,0 +1,83 @@
+"""The list of alerts, and one alert with what was delivered where."""
+
+from datetime import datetime
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from accounts.access import allow
+from accounts.models import Role
+from dashboard.alerts.models import KIND_CHOICES, SEVERITY_CHOICES, Alert, Channel, silenced
+from dashboard.web.alerts import reach
+from dashboard.web.alerts.fields import AccountField, EndForm, team_choices
+
+PAGE_SIZE = 50
+SHOW = [("", "Open"), ("past", "Past"), ("undelivered", "Undelivered"), ("all", "All")]
+
+
+class Filters(forms.Form):
+    show = forms.ChoiceField(choices=SHOW, required=False)
+    severity = forms.ChoiceField(choices=[("", "Any"), *SEVERITY_CHOICES], required=False)
+    kind = forms.ChoiceField(label="Rule", choices=[("", "Any"), *KIND_CHOICES], required=False)
+    team = forms.ChoiceField(choices=team_choices, required=False)
+    account = AccountField()
+    q = forms.CharField(label="Search", required=False, max_length=200)
+
+    def select(self, now: datetime) -> QuerySet[Alert]:
+        if not self.is_valid():
+            return Alert.objects.none()
+        chosen = self.cleaned_data
+        exact = {name: chosen[name] for name in ("severity", "kind", "account") if chosen[name]}
+        found = _alerts(now).filter(**exact)
+        if chosen["team"]:
+            found = found.filter(account__team=chosen["team"])
+        if text := chosen["q"]:
+            found = found.filter(Q(account__name__icontains=text) | Q(title__icontains=text))
+        match chosen["show"]:
+            case "":
+                return found.filter(closed_at=None).order_by("-severity", "-opened_at", "-pk")
+            case "past":
+                found = found.exclude(closed_at=None)
+            case "undelivered":
+                found = found.filter(reach.undelivered(now))
+        return found.order_by("-opened_at", "-pk")
+
+
+@allow(Role.VIEWER)
+@require_safe
+def alerts(request: HttpRequest) -> HttpResponse:
+    now, filters = timezone.now(), Filters(request.GET)
+    page = Paginator(filters.select(now), PAGE_SIZE).get_page(request.GET.get("page"))
+    latest = reach.latest(list(page), now)
+    context = {
+        "filters": filters,
+        "page": page,
+        "rows": [(each, latest[each.pk]) for each in page],
+        "unanswered": [each for each in page if not (each.closed_at or each.acknowledged_at)],
+        "undelivered": Alert.objects.open().filter(reach.undelivered(now)).count(),
+        "has_channel": Channel.objects.filter(enabled=True).exists(),
+    }
+    return render(request, "alerts/list.html", context)
+
+
+@allow(Role.VIEWER)
+@require_safe
+def alert(request: HttpRequest, pk: int) -> HttpResponse:
+    return show_alert(request, pk, EndForm())
+
+
+def show_alert(request: HttpRequest, pk: int, snooze: EndForm) -> HttpResponse:
+    now = timezone.now()
+    found = get_object_or_404(_alerts(now), pk=pk)
+    deliveries = reach.deliveries(now).filter(alert=found).order_by("-pk")
+    page = Paginator(deliveries, PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "alerts/alert.html", {"alert": found, "page": page, "form": snooze})
+
+
+def _alerts(now: datetime) -> QuerySet[Alert]:
+    return Alert.objects.select_related("account").annotate(is_silenced=silenced(now))
