@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
-from math import exp, sqrt
+from datetime import datetime, timedelta
+from math import exp, hypot, sqrt
 
-from dashboard.core.forecast.history import DAY, HOUR
+from dashboard.core.forecast.history import DAY, HOUR, LOOKBACK
 from dashboard.core.forecast.rhythm import Rhythm
 from dashboard.core.forecast.week import EVEN, Week
 from dashboard.core.periods import Period
@@ -17,12 +17,13 @@ ALARM, ALL_CLEAR = -1.0, 0.5
 
 EARLIEST = 20 * HOUR
 TRUSTED_DAYS = 3
+STALE_DAYS = 7
+RHYTHM_WORTH_DAYS = 3
 
 
 @dataclass(slots=True)
 class Course:
     used: float
-    limit: float | None
     week: Week
     clock: float
     # Average days' worth of use that the period still holds, and the units in each.
@@ -53,17 +54,33 @@ def courses(
     moment = min(max(now.timestamp(), start), end)
     found = {}
     for name, meter in reading.quotas.items():
-        used, rhythm = float(meter.used), rhythms.get(name)
-        limit = None if meter.limit is None else float(meter.limit)
-        week = rhythm.week if rhythm else EVEN
-        clock = week.clock(moment)
-        left = week.clock(end) - clock
-        if rhythm:
-            rate, doubt = (rhythm.recent + rhythm.usual) / 2, rhythm.noise
+        rhythm = rhythms.get(name)
+        if rhythm and now - rhythm.anchor.at < LOOKBACK:
+            found[name] = _by_rhythm(float(meter.used), moment, end, rhythm, period, now)
         elif moment - start >= EARLIEST:
-            rate, doubt = used * DAY / (moment - start), 0.6 / sqrt((moment - start) / DAY)
-        else:
-            continue
-        trusted = rhythm is not None and rhythm.observed_days >= TRUSTED_DAYS
-        found[name] = Course(used, limit, week, clock, left, rate, exp(doubt), trusted)
+            found[name] = _by_pace(float(meter.used), (moment - start) / DAY, moment, end)
     return found
+
+
+def _by_pace(used: float, days: float, moment: float, end: float) -> Course:
+    doubt = hypot(0.12, 0.5 / sqrt(days), 1 / sqrt(used + 1))
+    left = (end - moment) / DAY
+    return Course(used, EVEN, EVEN.clock(moment), left, used / days, exp(doubt), trusted=False)
+
+
+def _by_rhythm(
+    used: float, moment: float, end: float, rhythm: Rhythm, period: Period, now: datetime
+) -> Course:
+    week, clock = rhythm.week, rhythm.week.clock(moment)
+    left = week.clock(end) - clock
+    rate, doubt = rhythm.level.ahead((end - moment) / DAY)
+    age = (now - rhythm.anchor.at) / timedelta(days=1)
+    if age > 1:
+        # Learning has fallen behind, so what was used since counts too: the more, the older it is.
+        since, before = rhythm.last_known(period)
+        seen = max(clock - week.clock(since), 0.0)
+        faith = RHYTHM_WORTH_DAYS * 0.5 ** (age / 14)
+        rate = (faith * rate + max(used - before, 0.0)) / (faith + seen)
+        doubt = hypot(doubt, 0.05 * sqrt(age))
+    trusted = rhythm.observed_days >= TRUSTED_DAYS and age <= STALE_DAYS
+    return Course(used, week, clock, left, rate, exp(doubt), trusted)

@@ -3,11 +3,14 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 LOOKBACK = timedelta(days=56)
 HOUR = 3600
 DAY = 24 * HOUR
+# Readings further apart than this say nothing about the hours between them.
+CLOSE_WATCH = 6 * HOUR
 
 
 class Point(NamedTuple):
@@ -27,6 +30,10 @@ class Day(NamedTuple):
     used: float
     # Its use is an even share of a long gap's, so it says nothing about its weekday.
     blurred: bool
+
+    @property
+    def whole(self) -> bool:
+        return not self.blurred and self.end - self.start >= 22 * HOUR
 
 
 def same_period(one: datetime, other: datetime) -> bool:
@@ -70,17 +77,15 @@ class Run:
             start, before, gap_before = end, after, gap
         return days
 
-    def hours(self, since: float) -> list[tuple[int, float]]:
-        """Each closely watched hour's number since 1970, and its use."""
-        first = -int(-max(self.times[0], since) // HOUR)
-        marks = [self.read(hour * HOUR) for hour in range(first, int(self.times[-1] // HOUR) + 1)]
-        return [
-            (hour, after - before)
-            for hour, (before, early), (after, late) in zip(
-                range(first, first + len(marks)), marks, marks[1:], strict=False
-            )
-            if early <= 6 * HOUR and late <= 6 * HOUR and after >= before
-        ]
+    def hours(self, since: float) -> dict[int, float]:
+        """The use in each closely watched hour, by its number since 1970."""
+        first, last = -int(-max(self.times[0], since) // HOUR), int(self.times[-1] // HOUR)
+        marks = [self.read(float(hour * HOUR)) for hour in range(first, last + 1)]
+        return {
+            hour: after - before
+            for hour, ((before, early), (after, late)) in enumerate(pairwise(marks), first)
+            if early <= CLOSE_WATCH and late <= CLOSE_WATCH and after >= before
+        }
 
 
 def by_period(points: Sequence[Point]) -> list[Sequence[Point]]:

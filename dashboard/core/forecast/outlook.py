@@ -62,10 +62,11 @@ def units(meter: Meter, total: float) -> Decimal:
 def _project(meter: Meter, course: Course, period: Period, surge: Decimal | None) -> Projection:
     projected = units(meter, course.total())
     runs_out_at, alarming, safe = None, False, True
-    if meter.limit and course.limit:
-        safe = course.total(ALL_CLEAR) < course.limit
-        if projected > meter.limit and (moment := course.reaches(course.limit)):
+    if meter.limit:
+        limit = float(meter.limit)
+        safe = course.total(ALL_CLEAR) < limit
+        if projected > meter.limit and (moment := course.reaches(limit)):
             runs_out_at = period.clamp(datetime.fromtimestamp(round(moment), UTC))
-            alarming = course.trusted and course.total(ALARM) > course.limit
+            alarming = course.trusted and course.total(ALARM) > limit
     low, high = units(meter, course.total(LOW)), units(meter, course.total(HIGH))
     return Projection(projected, low, high, runs_out_at, alarming, safe, surge)

@@ -1,36 +1,72 @@
 """What one quota's history says of its usual use."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from statistics import median
+from datetime import datetime, timedelta
 
-from dashboard.core.forecast.history import DAY, HOUR, LOOKBACK, Point, Run, by_period
-from dashboard.core.forecast.week import Week, week_of
+from dashboard.core.forecast.history import (
+    DAY,
+    HOUR,
+    LOOKBACK,
+    Point,
+    Run,
+    by_period,
+    same_period,
+)
+from dashboard.core.forecast.level import Level, learn_level
+from dashboard.core.forecast.week import Week, learn_week
+from dashboard.core.periods import Period
+
+HOURLY_LOOKBACK = timedelta(days=28)
 
 
 @dataclass(frozen=True, slots=True)
 class Rhythm:
-    """Rates are units in an average day."""
-
     week: Week
-    recent: float
-    usual: float
-    noise: float
-    observed_days: float
+    level: Level
+    observed_days: int
+    # A reading from an hour or two before the last, to measure what has been used since.
     anchor: Point
+    # The most that two hours use in the ordinary way; None without a week of hourly readings.
+    rush: float | None
+
+    def last_known(self, period: Period) -> tuple[float, float]:
+        """The time and count to measure from: the anchor's, or those of a later period's start."""
+        if same_period(self.anchor.period_start, period.start):
+            return self.anchor.at.timestamp(), self.anchor.used
+        return period.start.timestamp(), 0.0
 
 
 def learn(points: Sequence[Point], now: datetime) -> Rhythm | None:
     """None with less than two days to go by. Points are in time order."""
-    runs = [Run(period) for period in by_period(points)]
-    days = [day for run in runs for day in run.days((now - LOOKBACK).timestamp())]
-    days = [day for day in days if day.end - day.start > DAY / 2]
-    if len(days) < 2:
+    # Whole days from the first midnight, so that learning at any hour sees the same weeks.
+    since = (now - LOOKBACK).timestamp() // DAY * DAY
+    runs = [Run(period) for period in by_period(points) if period[-1].at.timestamp() > since]
+    days = [day for run in runs for day in run.days(since) if day.end - day.start >= HOUR]
+    if sum(day.end - day.start for day in days) < 2 * DAY:
         return None
-    rates = [day.used * DAY / (day.end - day.start) for day in days]
-    week = week_of([1.0] * 7, [1.0] * 24)
-    last = points[-1].at
-    anchor = next((p for p in points[::-1] if (last - p.at).total_seconds() >= HOUR), points[0])
-    observed = (last - points[0].at).total_seconds() / DAY
-    return Rhythm(week, median(rates[-7:]), median(rates), 0.2, observed, anchor)
+    hours: dict[int, float] = {}
+    for run in runs:
+        hours |= run.hours((now - HOURLY_LOOKBACK).timestamp())
+    week, last = learn_week(days, hours), points[-1].at
+    anchor = bisect_right(points, last - timedelta(hours=1), key=lambda point: point.at) - 1
+    return Rhythm(
+        week=week,
+        level=learn_level(days, week),
+        observed_days=(last - points[0].at) // timedelta(days=1),
+        anchor=points[max(anchor, 0)],
+        rush=_rush(hours),
+    )
+
+
+def _rush(hours: Mapping[int, float]) -> float | None:
+    """From the third busiest day: a weekly job counts, but one night's runaway does not."""
+    if len(hours) < 160:
+        return None
+    peaks: dict[int, float] = defaultdict(float)
+    for hour, used in hours.items():
+        if (both := used + hours.get(hour - 1, 0.0)) > peaks[hour // 24]:
+            peaks[hour // 24] = both
+    return round(sorted(peaks.values())[-3], 1)
