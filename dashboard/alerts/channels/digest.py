@@ -67,8 +67,7 @@ def entry(notice: Notice, longest_body: int) -> Entry:
     word = WORDS.get(notice.event) or notice.severity.word.capitalize()
     if notice.event is Event.REMINDER:
         word = f"Still {notice.severity.word}"
-    title = f"{notice.account} · {notice.title}" if notice.account else notice.title
-    title = clip(" ".join(title.split()), LONGEST_TITLE)
+    title = clip(" ".join(notice.title.split()), LONGEST_TITLE)
     if datetime.now(UTC) - notice.at > FRESH:
         title += f" (as of {wording.instant(notice.at)})"
     body = clip(notice.body, longest_body) if longest_body else ""

@@ -77,14 +77,18 @@ def encode(document: object) -> bytes:
 def post(
     url: str, body: bytes, headers: Mapping[str, str] | None = None, *, always_read: bool = False
 ) -> Reply:
-    # A request made apart from the client carries none of its cookies.
-    request = httpx.Request(
-        "POST",
-        url,
-        content=body,
-        headers={"Content-Type": "application/json", "User-Agent": "Quotaboard", **(headers or {})},
-        extensions={"trace": _watch, "timeout": httpx.Timeout(deadline.SECONDS).as_dict()},
-    )
+    headers = {"Content-Type": "application/json", **(headers or {})}
+    return _exchange(httpx.Request("POST", url, content=body, headers=headers), always_read)
+
+
+def get(url: str) -> Reply:
+    return _exchange(httpx.Request("GET", url), always_read=False)
+
+
+def _exchange(request: httpx.Request, always_read: bool) -> Reply:
+    """The request is made apart from the client, and so carries none of its cookies."""
+    request.headers["User-Agent"] = "Quotaboard"
+    request.extensions = {"trace": _watch, "timeout": httpx.Timeout(deadline.SECONDS).as_dict()}
     try:
         with closing(
             _client(origins.is_loopback(request.url.host)).send(request, stream=True)

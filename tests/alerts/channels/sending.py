@@ -11,7 +11,7 @@ SECRET = KINDS["webhook"].new_secret()
 NOTICE = Notice(
     event=Event.OPENED,
     severity=State.WARNING,
-    title="Search is at 81%",
+    title="acme-prod · Search is at 81%",
     body="8,120 of 10,000 used. Service stops at the limit.\nResets on Monday 1 February.",
     url="https://quota.example.com/accounts/7/",
     at=datetime(2099, 1, 18, 9, 30, tzinfo=UTC),  # never old
@@ -22,7 +22,7 @@ NOTICE = Notice(
 
 
 def notice(**changes):
-    return replace(NOTICE, **{"account": None, **changes})
+    return replace(NOTICE, **changes)
 
 
 def crowd(count, name="account"):

@@ -21,7 +21,7 @@ def test_an_alert_gives_its_severity_title_body_and_link(slack):
     send("slack", slack.url)
     (post,) = slack.messages
     assert post.json["text"] == "Warning: acme-prod · Search is at 81%"
-    assert shown(post) == f"🟠 *Warning:* <{NOTICE.url}|acme-prod · {NOTICE.title}>\n{NOTICE.body}"
+    assert shown(post) == f"🟠 *Warning:* <{NOTICE.url}|{NOTICE.title}>\n{NOTICE.body}"
 
 
 def test_a_late_notice_says_when_it_was_true(slack):
