@@ -3,6 +3,7 @@
 A command that does not want the database started and migrated sets `needs_database = False`.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -48,7 +49,10 @@ def _dispatch(arguments: list[str]) -> None:
     if arguments in (["--version"], ["version"]):
         print(version("quotaboard"))
         return
+    gc.disable()  # what start-up creates is no garbage, and searching it takes time
     django.setup()
+    gc.freeze()
+    gc.enable()
     match arguments:
         case [] | ["help" | "--help" | "-h"]:
             _list_commands()

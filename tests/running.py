@@ -97,6 +97,7 @@ class Install:
             with psycopg.connect(url, autocommit=True) as connection:
                 yield connection
         else:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             server = EmbeddedPostgres(self.home)
             with server.in_use(), psycopg.connect(server.url, autocommit=True) as connection:
                 yield connection

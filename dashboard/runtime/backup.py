@@ -8,8 +8,9 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.db.migrations.recorder import MigrationRecorder
 
-from dashboard.runtime.archive import MANIFEST, Manifest, SealedKeys
+from dashboard.runtime.archive import MANIFEST, Keys, Manifest, SealedKeys
 from dashboard.runtime.home import replacing
+from dashboard.runtime.keys import current_encryption_keys
 from dashboard.runtime.tables import copy_out, own_tables
 
 logger = logging.getLogger(__name__)
@@ -17,7 +18,7 @@ logger = logging.getLogger(__name__)
 COPIES_KEPT = 3
 
 
-def write_backup(path: Path, keys: SealedKeys | None) -> None:
+def write_backup(path: Path, passphrase: str | None) -> None:
     with (
         replacing(path) as file,
         ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
@@ -27,7 +28,10 @@ def write_backup(path: Path, keys: SealedKeys | None) -> None:
         cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         cursor.execute("SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = iso_8601")
         applied = sorted(MigrationRecorder(connection).applied_migrations())
-        manifest = Manifest(migrations=applied, tables=own_tables(), keys=keys)
+        # Read after the snapshot began, in case a rotation has just added a key.
+        keys = Keys(encryption=current_encryption_keys(), signing=settings.SECRET_KEY)
+        sealed = SealedKeys.seal(keys, passphrase) if passphrase else None
+        manifest = Manifest(migrations=applied, tables=own_tables(), keys=sealed)
         with archive.open(MANIFEST, "w") as member:
             member.write(manifest.model_dump_json(indent=1).encode())
         for table in manifest.tables:
@@ -43,7 +47,7 @@ def copy_before_migrating() -> None:
     applied = len(MigrationRecorder(connection).applied_migrations())
     path = folder / f"before-migration-{applied + 1:04}.zip"
     logger.info("Copying the database to %s before migrating it.", path)
-    write_backup(path, keys=None)
+    write_backup(path, passphrase=None)
     for old in sorted(folder.glob("before-migration-*.zip"))[:-COPIES_KEPT]:
         if old != path:
             old.unlink()

@@ -17,9 +17,13 @@ from dashboard.runtime.home import Home
 LAST_RESORT = "If it is lost for good, run `quotaboard forget_secrets`."
 
 
+def current_encryption_keys() -> list[str]:
+    return load_config().encryption_keys or Home(settings.HOME).encryption_keys()
+
+
 def settle_keys(*, database_is_new: bool) -> None:
     config, home = load_config(), Home(settings.HOME)
-    if not (config.encryption_keys or home.encryption_keys()):
+    if not current_encryption_keys():
         if not database_is_new:
             raise Refusal(
                 f"The encryption key is missing: put {home.encryption_key_file} back, "
@@ -28,7 +32,7 @@ def settle_keys(*, database_is_new: bool) -> None:
         home.save_encryption_keys([Fernet.generate_key().decode()])
     if not (config.secret_key or home.secret_key()):
         home.save_secret_key(secrets.token_urlsafe(50))
-    settings.ENCRYPTION_KEYS = config.encryption_keys or home.encryption_keys()
+    settings.ENCRYPTION_KEYS = current_encryption_keys()
     settings.SECRET_KEY = config.secret_key or home.secret_key()
 
 

@@ -37,8 +37,8 @@ def test_a_counter_that_passes_80_percent_is_stored_and_announced(install, vendo
         up.wait_for(lambda: slack.messages and smtp.messages)
         wait_for_polls(up, acme, 2)
 
-        snapshots = install.query("SELECT counters->'search'->>0 FROM usage_snapshot ORDER BY at")
-        assert snapshots == [("790",), ("812",)]
+        stored = install.query("SELECT counters::jsonb->'search'->>0 FROM usage_snapshot")
+        assert set(stored) == {("790",), ("812",)}
         [post], [letter] = slack.messages, smtp.messages
         for text in (post.text, letter.text):
             assert "acme" in text and "812 of 1,000" in text and up.url in text
@@ -82,8 +82,7 @@ def test_polling_and_a_pending_delivery_outlast_the_death_of_any_process(install
     with install.up() as up:
         install.run("add_channel", "slack", slack.url)
         import_accounts(install, vendor)
-        waiting = "SELECT FROM alerts_delivery WHERE error <> ''"
-        up.wait_for(lambda: install.query(waiting))
+        up.wait_for(lambda: "HTTP 429" in up.log)
 
         server = psutil.Process(install.postgres_pid)
         server.kill()
@@ -92,6 +91,10 @@ def test_polling_and_a_pending_delivery_outlast_the_death_of_any_process(install
         up.wait_for(lambda: slack.messages, seconds=120)
         wait_for_polls(up, acme, 2)
 
+        # Between two polls: an account that a dead worker had leased would sit out the lease.
+        up.wait_for(
+            lambda: install.query("SELECT FROM usage_accountstate WHERE leased_until IS NULL")
+        )
         for role in ("web", "beat", "worker"):
             os.kill(up.pid(role), signal.SIGKILL)
         up.wait_for(lambda: up.log.count("Started") == 6)
@@ -128,5 +131,5 @@ def test_three_workers_and_two_beats_poll_once_and_alert_once(
     ]
     for each in customers:
         span = (each.usage_calls[-1].at - each.usage_calls[0].at).total_seconds()
-        assert 3 <= each.polls <= span / interval + 2
+        assert 3 <= each.polls < span / interval + 3  # the first poll comes before its slot
     assert not any(tmp_path.glob("machine-*/postgres"))

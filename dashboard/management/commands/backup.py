@@ -2,11 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from dashboard.core.refusal import Refusal
-from dashboard.runtime.archive import Keys, SealedKeys, ask_passphrase
+from dashboard.runtime.archive import ask_passphrase
 from dashboard.runtime.backup import write_backup
 
 
@@ -19,6 +18,5 @@ class Command(BaseCommand):
     def handle(self, *, file: Path, **_: Any) -> None:
         if not file.parent.is_dir() or (file.exists() and not file.is_file()):
             raise Refusal(f"Cannot write {file}: name a file in a folder that exists.")
-        keys = Keys(encryption=settings.ENCRYPTION_KEYS, signing=settings.SECRET_KEY)
-        write_backup(file.resolve(), SealedKeys.seal(keys, ask_passphrase(twice=True)))
+        write_backup(file.resolve(), ask_passphrase(twice=True))
         self.stdout.write(f"Wrote {file} ({file.stat().st_size:,} bytes).")
