@@ -1,0 +1,1 @@
+"""From an API key to correct numbers: add an account, test it, correct the mapping."""
