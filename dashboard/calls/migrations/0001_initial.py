@@ -365,6 +365,7 @@ class Migration(migrations.Migration):
                 ("start", models.DateTimeField()),
                 ("operation", models.TextField()),
                 ("calls", models.IntegerField()),
+                ("watched", models.IntegerField()),
                 ("errors", models.IntegerField()),
                 ("throttled", models.IntegerField()),
                 ("units", models.IntegerField()),
@@ -427,7 +428,14 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "indexes": [models.Index(fields=["start"], name="accounts_of_a_month")],
+                "indexes": [
+                    models.Index(fields=["start"], name="accounts_of_a_month"),
+                    models.Index(
+                        condition=models.Q(("futile__gt", 0), ("hasty__gt", 0), _connector="OR"),
+                        fields=["start"],
+                        name="rule_breakers",
+                    ),
+                ],
             },
         ),
     ]
