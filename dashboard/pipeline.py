@@ -10,8 +10,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from dashboard import vendor
-from dashboard.alerts import health_rules, heartbeat, outbox, reading_rules, upkeep
+from dashboard.alerts import call_rules, health_rules, heartbeat, outbox, reading_rules, upkeep
 from dashboard.alerts.models import Rule
+from dashboard.calls.retention import expire
 from dashboard.core.failures import Failure, Remedy
 from dashboard.core.rules import Rulebook
 from dashboard.usage import bodies, habits, polls, retention, schedule, sql
@@ -51,6 +52,7 @@ def sweep() -> bool:
     """The rules that time alone can trip. Returns whether a message is owed."""
     now, rulebook = timezone.now(), Rule.objects.rulebook()
     owed = health_rules.check(rulebook, now)
+    owed |= call_rules.check(rulebook, now)
     return upkeep.review(rulebook, now) or owed
 
 
@@ -65,6 +67,7 @@ def tidy() -> None:
         outbox.give_up,
         _in_batches(lambda _: bodies.replay()),
         _in_batches(retention.thin),
+        _in_batches(expire),
     ]
     for job in jobs:
         try:

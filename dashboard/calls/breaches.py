@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from dashboard.calls import sql
+from dashboard.calls.events import CAP_REFUSED, QUOTA_REFUSED
 from dashboard.calls.sums import Entry
 
 FUTILE, HASTY = "futile", "hasty"
-QUOTA_CODES = ("monthly_quota_exceeded", "overage_limit_exceeded")
 # After this long, someone may well have removed the cause.
 TIME_TO_FIX = timedelta(hours=1)
 
@@ -90,7 +90,7 @@ def judge(prior: Attempt, retry: Attempt) -> str:
 
 
 def _is_final(attempt: Attempt) -> bool:
-    return attempt.status in (401, 403, 404, 422) or attempt.code in QUOTA_CODES
+    return attempt.status in (401, 403, 404, 422) or attempt.code in (QUOTA_REFUSED, CAP_REFUSED)
 
 
 def _has_changed(prior: Attempt, retry: Attempt) -> bool:

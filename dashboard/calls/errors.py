@@ -131,3 +131,13 @@ def timeline(scope: Scope, source: Source) -> Timeline:
 def reporting(account_id: int | None = None) -> bool:
     """Whether any application has ever reported a call."""
     return MonthTally.objects.filter(account=account_id or EVERYONE).exists()
+
+
+def calls(scope: Scope) -> int:
+    total: int = scope.own().aggregate(total=Sum("calls", default=0))["total"]
+    return total
+
+
+def recent_polls(scope: Scope, limit: int) -> list[PollError]:
+    """The poller keeps the last message of each code and hour."""
+    return list(scope.poll_errors().select_related("account").order_by("-hour", "-last_at")[:limit])

@@ -4,7 +4,7 @@ import hashlib
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from accounts.models.key import MAX_KEY_LENGTH
 from dashboard.core.failures import LONGEST_RETRY_AFTER
@@ -12,6 +12,9 @@ from dashboard.core.refusal import Refusal
 
 NO_RESPONSE = 0
 METERED = ("search", "document", "answer")
+QUOTA_REFUSED, CAP_REFUSED = "monthly_quota_exceeded", "overage_limit_exceeded"
+KEY_REFUSED = "invalid_api_key"
+REFUSALS = (QUOTA_REFUSED, CAP_REFUSED, KEY_REFUSED)
 EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
 CLOCK_SKEW = timedelta(days=1)
 
@@ -23,19 +26,18 @@ _CAUSES = {
     "missing": "is required",
     "string_pattern_mismatch": "contains a NUL character",
     "string_unicode": "is not valid Unicode",
-    "timezone_aware": "needs a time zone, as in 2027-01-18T09:30:02Z",
 }
 
 
 class Event(BaseModel):
-    """`time` is when the call was sent. `status` is null when no response came."""
+    """`time` is when the call was sent, in UTC unless it says. `status` is null when no response came."""
 
     model_config = ConfigDict(
         coerce_numbers_to_str=True, str_strip_whitespace=True, allow_inf_nan=False
     )
 
     id: Annotated[Label, Field(min_length=1)]
-    time: AwareDatetime
+    time: datetime
     account: Label
     status: Annotated[int, Field(ge=100, le=599)] | None
     application: Name = ""
@@ -99,6 +101,8 @@ def read_event(given: object, now: datetime) -> Event:
             raise Refusal("An event must be a JSON object of valid text.") from None
         name, cause = fault["loc"][0], _CAUSES.get(fault["type"])
         raise Refusal(f"{name} {cause}." if cause else f"{name}: {fault['msg']}.") from None
+    if event.time.tzinfo is None:
+        event.time = event.time.replace(tzinfo=UTC)
     if event.time < EARLIEST:
         raise Refusal(f"time is before {EARLIEST.year}.")
     if event.time > now + CLOCK_SKEW:

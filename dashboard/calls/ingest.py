@@ -41,15 +41,15 @@ class Receipt:
     refused: dict[int, str]
 
 
-def ingest(events: Sequence[object], now: datetime | None = None) -> Receipt:
-    """Store up to MAX_EVENTS events, given as parsed JSON. `now` is when they arrived."""
+def ingest(events: Sequence[object], now: datetime | None = None, *, live: bool = True) -> Receipt:
+    """Store up to MAX_EVENTS events, given as parsed JSON. Only `live` ones can raise alerts."""
     now = now or timezone.now()
     reports, refused = _read(events, now)
     with transaction.atomic():
         sql.take_turn()
         fresh = _unseen(reports)
         if fresh:
-            _store(fresh, now)
+            _store(fresh, now, live)
     return Receipt(fresh, len(reports) - len(fresh), refused)
 
 
@@ -88,7 +88,7 @@ def _unseen(reports: list[Report]) -> list[Report]:
     return fresh
 
 
-def _store(reports: list[Report], now: datetime) -> None:
+def _store(reports: list[Report], now: datetime, live: bool) -> None:
     vocabulary = Vocabulary()
     vocabulary.load((report.account_id, report.time) for report in reports)
     for report in reports:
@@ -96,7 +96,8 @@ def _store(reports: list[Report], now: datetime) -> None:
     refunds = jobs.follow(reports, now)
     [(last_id,)] = sql.run("SELECT coalesce(max(id), 0) FROM calls_call")
     sql.copy(Call, _COLUMNS, _rows(reports, now))
-    sums.add([*map(_entry, reports), *refunds, *breaches.mark(last_id)], vocabulary)
+    entries = [_entry(report, live) for report in reports]
+    sums.add([*entries, *refunds, *breaches.mark(last_id)], vocabulary)
     vocabulary.save()
 
 
@@ -119,7 +120,7 @@ def _rows(reports: list[Report], now: datetime) -> Iterable[tuple[object, ...]]:
         )
 
 
-def _entry(report: Report) -> sums.Entry:
+def _entry(report: Report, live: bool) -> sums.Entry:
     event = report.event
     return sums.Entry(
         *(report.account_id, report.time, event.application, event.key, event.operation),
@@ -127,4 +128,5 @@ def _entry(report: Report) -> sums.Entry:
         calls=1,
         units=report.units,
         rate_limit=event.rate_limit,
+        live=live,
     )

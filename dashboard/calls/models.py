@@ -109,6 +109,7 @@ class Tally(OfAccount):
         abstract = True
 
 
+BREACHED = Q(futile__gt=0) | Q(hasty__gt=0)
 TALLY_KEY = ("account", "start", "application", "key", "operation", "code", "status")
 
 
@@ -130,7 +131,10 @@ class MonthTally(Tally):
     pk = models.CompositePrimaryKey(*TALLY_KEY)
 
     class Meta:
-        indexes = (models.Index(fields=["start"], name="accounts_of_a_month"),)
+        indexes = (
+            models.Index(fields=["start"], name="accounts_of_a_month"),
+            models.Index(fields=["start"], condition=BREACHED, name="rule_breakers"),
+        )
 
 
 class Minute(OfAccount):
@@ -138,6 +142,8 @@ class Minute(OfAccount):
     start = models.DateTimeField()
     operation = models.TextField()
     calls = models.IntegerField()
+    # What the error share counts: no imported call, and no refusal, which has its own alert.
+    watched = models.IntegerField()
     errors = models.IntegerField()
     throttled = models.IntegerField()
     units = models.IntegerField()

@@ -11,7 +11,8 @@ _WRITER_LOCK = 0x63616C6C73
 
 def take_turn() -> None:
     """Be the only writer of calls until the transaction ends: no deadlock, no double count."""
-    run("SELECT pg_advisory_xact_lock(%s)", _WRITER_LOCK)
+    # Compiling a statement takes longer than running any of ours.
+    run("SELECT pg_advisory_xact_lock(%s), set_config('jit', 'off', true)", _WRITER_LOCK)
 
 
 def run(statement: str, *values: Any) -> list[tuple[Any, ...]]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from dashboard.calls import sql
-from dashboard.calls.events import METERED
+from dashboard.calls.events import METERED, REFUSALS
 from dashboard.calls.models import EVERYONE, Batch, DayTally, HourTally, Minute, MonthTally
 from dashboard.calls.names import Vocabulary
 
@@ -28,11 +28,13 @@ class Entry(NamedTuple):
     futile: int = 0
     hasty: int = 0
     rate_limit: int | None = None
+    live: bool = False
 
 
 _SPAN = {"first_at": sql.LEAST, "last_at": sql.GREATEST}
 _KIND = "application, key, operation, code, status"
 _COUNTS = ("calls", "units", "futile", "hasty")
+_MINUTE_COUNTS = ("calls", "watched", "errors", "throttled", "units")
 _TALLY_MERGES = dict.fromkeys(_COUNTS, sql.ADD) | _SPAN
 _ADD_TALLIES = (
     "WITH hours AS (SELECT * FROM json_populate_recordset(NULL::calls_hourtally, %s)), "
@@ -53,7 +55,7 @@ def add(entries: list[Entry], vocabulary: Vocabulary) -> None:
     vocabulary.load((entry.account_id, entry.time) for entry in entries)
     hours = _hours(entries)
     sql.run(_ADD_TALLIES, sql.as_json([*hours, *_for_everyone(hours, vocabulary)]))
-    counts = dict.fromkeys(("calls", "errors", "throttled", "units"), sql.ADD)
+    counts = dict.fromkeys(_MINUTE_COUNTS, sql.ADD)
     sql.upsert(Minute, _minutes(entries), **counts, rate_limit=sql.GREATEST)
     if batches := _batches(entries):
         counts = dict.fromkeys(("calls", "failures", *METERED), sql.ADD)
@@ -114,11 +116,13 @@ def _minutes(entries: Iterable[Entry]) -> list[Row]:
                 "account_id": entry.account_id,
                 "start": time.replace(second=0, microsecond=0),
                 "operation": entry.operation,
-            } | dict.fromkeys(("calls", "errors", "throttled", "units"), 0)
+            } | dict.fromkeys(_MINUTE_COUNTS, 0)
         row["calls"] += entry.calls
         row["units"] += entry.units
+        if entry.live and entry.code not in REFUSALS:
+            row["watched"] += 1
+            row["errors"] += bool(entry.code)
         if entry.code:
-            row["errors"] += entry.calls
             row["throttled"] += entry.calls * (entry.code in ("rate_limit_exceeded", "http_429"))
         if entry.rate_limit:
             row["rate_limit"] = max(entry.rate_limit, row.get("rate_limit", 0))

@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from dashboard.web.calls import views
+
+urlpatterns = [
+    path("calls/", views.calls_page, name="calls"),
+    path("calls/search/", views.search_page, name="call_search"),
+    path("calls/connect/", views.connect_page, name="call_connect"),
+]

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from dashboard.web.errors import views
+
+urlpatterns = [path("errors/", views.errors_page, name="errors")]

@@ -1,0 +1,130 @@
+"""Reported calls in, errors out."""
+
+import json
+import logging
+import threading
+from typing import Any
+
+from django.db import transaction
+from django.http import HttpRequest
+from django.utils import timezone
+from ninja import Router, Schema, Status
+from ninja.errors import HttpError
+
+from accounts.lookup import account_named
+from dashboard import tasks
+from dashboard.alerts import call_rules
+from dashboard.api.auth import ingest_token
+from dashboard.calls import errors
+from dashboard.calls.events import Event
+from dashboard.calls.ingest import MAX_EVENTS, ingest
+from dashboard.core.periods import month_of
+from dashboard.core.refusal import Refusal
+from dashboard.usage.sql import release_connection
+
+logger = logging.getLogger(__name__)
+router = Router(tags=["calls"])
+
+MAX_BYTES = 5 * 1024 * 1024
+# Writers take turns anyway. Waiting here holds neither a connection nor a parsed body.
+_ingesting = threading.BoundedSemaphore(2)
+_BODY = {
+    "type": "object",
+    "required": ["events"],
+    "properties": {
+        "events": {"type": "array", "maxItems": MAX_EVENTS, "items": Event.model_json_schema()}
+    },
+}
+
+
+class RefusedEvent(Schema):
+    index: int
+    cause: str
+
+
+class Acknowledgement(Schema):
+    accepted: int
+    duplicates: int
+    refused: list[RefusedEvent]
+
+
+class Problem(Schema):
+    detail: str
+
+
+class ErrorRow(Schema):
+    code: str
+    status: int | None
+    source: errors.Source
+    count: int
+
+
+class Errors(Schema):
+    errors: list[ErrorRow]
+
+
+@router.post(
+    "/events",
+    auth=ingest_token,
+    response={frozenset({200, 422}): Acknowledgement, frozenset({400, 401, 411, 413}): Problem},
+    openapi_extra={
+        "requestBody": {"required": True, "content": {"application/json": {"schema": _BODY}}}
+    },
+)
+def report_events(request: HttpRequest) -> Status[dict[str, Any]]:
+    """Good events are committed before the answer. It is 422 only if every one was refused."""
+    release_connection()
+    body = _body(request)
+    with _ingesting:
+        events, now = _events(body), timezone.now()
+        with transaction.atomic():
+            receipt = ingest(events, now)
+            owed = call_rules.on_arrival(receipt.stored, now)
+    if owed:
+        threading.Thread(target=_hasten_delivery, daemon=True).start()
+    answer = {
+        "accepted": len(receipt.stored),
+        "duplicates": receipt.duplicates,
+        "refused": [{"index": index, "cause": cause} for index, cause in receipt.refused.items()],
+    }
+    return Status(422 if events and len(receipt.refused) == len(events) else 200, answer)
+
+
+@router.get("/errors", response={200: Errors, frozenset({401, 404}): Problem})
+def list_errors(request: HttpRequest, account: str = "") -> dict[str, Any]:
+    """This UTC month's errors, for one account or for all."""
+    try:
+        account_id = account_named(account).pk if account else None
+    except Refusal as refusal:
+        raise HttpError(404, str(refusal)) from None
+    return {"errors": errors.totals(errors.Scope(month_of(timezone.now()), account_id))}
+
+
+def _body(request: HttpRequest) -> bytes:
+    length = request.META.get("CONTENT_LENGTH", "")
+    if not (length.isascii() and length.isdigit()):
+        raise HttpError(411, "Send a Content-Length; a chunked body is not read.")
+    if len(length) > 10 or int(length) > MAX_BYTES:
+        raise HttpError(413, "The body is larger than 5 MB. Send fewer events at a time.")
+    return request.read()
+
+
+def _events(body: bytes) -> list[object]:
+    try:
+        document = json.loads(body)
+    except (ValueError, RecursionError):
+        raise HttpError(400, "The body is not valid, uncompressed JSON.") from None
+    events = document.get("events") if isinstance(document, dict) else None
+    if not isinstance(events, list):
+        raise HttpError(400, 'The body must be {"events": [...]}.')
+    if len(events) > MAX_EVENTS:
+        raise HttpError(413, f"A request takes at most {MAX_EVENTS:,} events.")
+    return events
+
+
+def _hasten_delivery() -> None:
+    """In a thread of its own, since a broker that is down makes it wait."""
+    try:
+        tasks.deliver.apply_async(retry=False)
+    except Exception:
+        logger.warning("The broker did not answer; the next tick delivers the alert.")

@@ -1,0 +1,97 @@
+"""Who made the calls: sums by account, application, key and operation."""
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from django.db.models import F, Q, Sum
+
+from accounts.models import Account
+from dashboard.calls import keys
+from dashboard.calls.errors import Scope
+from dashboard.calls.models import BREACHED, EVERYONE
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """`name` is empty where the reports left it out."""
+
+    name: str
+    calls: int
+    errors: int
+    account: Account | None = None
+
+    @property
+    def percent(self) -> Decimal:
+        return Decimal(self.errors * 100) / (self.calls or 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Breaker:
+    account: Account
+    application: str
+    key: str
+    futile: int
+    hasty: int
+
+
+def by_account(scope: Scope, first: str, limit: int | None) -> list[Share]:
+    """Those with the most "errors" or "calls" come first."""
+    rows = scope.tallies().exclude(account=EVERYONE).values_list("account")
+    if scope.account_id:
+        rows = rows.filter(account=scope.account_id)
+    sums = rows.annotate(total=Sum("calls"), errors=Sum("calls", filter=scope.failed, default=0))
+    ranked = list(sums.order_by("-total" if first == "calls" else "-errors", "account")[:limit])
+    accounts = Account.objects.in_bulk([pk for pk, _, _ in ranked])
+    return [
+        Share(accounts[pk].name, calls, errors, accounts[pk])
+        for pk, calls, errors in ranked
+        if pk in accounts
+    ]
+
+
+def by_column(scope: Scope, column: str) -> list[Share]:
+    """By "application" or by "operation"."""
+    rows = scope.own().values_list(column)
+    sums = rows.annotate(total=Sum("calls"), errors=Sum("calls", filter=scope.failed, default=0))
+    return [Share(*row) for row in sums.order_by("-errors", "-total", column)]
+
+
+def by_key(scope: Scope, accounts: list[Account]) -> list[Share]:
+    """A key that is reported by both its label and its fingerprint is one row."""
+    by_id = {account.pk: account for account in accounts}
+    labels = keys.labels(by_id)
+    rows = scope.tallies().filter(account__in=by_id).values_list("account", "key")
+    sums = rows.annotate(total=Sum("calls"), errors=Sum("calls", filter=scope.failed, default=0))
+    shares: dict[tuple[int, str], Share] = {}
+    for pk, key, calls, errors in sums:
+        name = labels.get((pk, key), key)
+        kept = shares.get((pk, name)) or Share(name, 0, 0, by_id[pk])
+        shares[pk, name] = replace(kept, calls=kept.calls + calls, errors=kept.errors + errors)
+    return sorted(shares.values(), key=lambda share: (-share.errors, -share.calls, share.name))
+
+
+def breakers(scope: Scope, limit: int | None) -> list[Breaker]:
+    """Callers that broke the vendor's rules on retries, the worst first."""
+    whose = Q(account=scope.account_id) if scope.account_id else ~Q(account=EVERYONE)
+    rows = scope.tallies().filter(BREACHED, whose).values_list("account", "application", "key")
+    sums = rows.annotate(Sum("futile"), Sum("hasty"), all=Sum("futile") + Sum("hasty"))
+    return _named(list(sums.order_by("-all", "account", "application", "key")[:limit]))
+
+
+def _named(rows: list[tuple[int, str, str, int, int, int]]) -> list[Breaker]:
+    accounts = Account.objects.in_bulk({row[0] for row in rows})
+    labels = keys.labels(accounts)
+    merged: dict[tuple[int, str, str], Breaker] = {}
+    for pk, application, key, futile, hasty, _ in rows:
+        if pk in accounts:
+            caller = (application, labels.get((pk, key), key))
+            kept = merged.get((pk, *caller)) or Breaker(accounts[pk], *caller, 0, 0)
+            merged[pk, *caller] = replace(
+                kept, futile=kept.futile + futile, hasty=kept.hasty + hasty
+            )
+    return list(merged.values())
+
+
+def breach_count(scope: Scope) -> int:
+    total: int = scope.own().aggregate(all=Sum(F("futile") + F("hasty"), default=0))["all"]
+    return total

@@ -1,0 +1,57 @@
+"""Single calls, for as long as they are kept."""
+
+from django.db.models import F, Q, QuerySet
+
+from dashboard.calls import keys
+from dashboard.calls.errors import Scope
+from dashboard.calls.models import BREACHED, EVERYONE, Call, HourTally, Job
+
+MOST_FOUND = 500
+
+
+def recent_errors(scope: Scope, limit: int) -> list[Call]:
+    return _recent(scope, scope.failed, F("calls"), ~Q(code="") & scope.failed, limit)
+
+
+def recent_breaches(scope: Scope, limit: int) -> list[Call]:
+    return _recent(scope, BREACHED, F("futile") + F("hasty"), ~Q(breach=""), limit)
+
+
+def search(text: str) -> list[Call]:
+    """The latest calls with this correlation id or job id, and the checks of their jobs."""
+    if not text:
+        return []
+    jobs = Job.objects.filter(correlation_id=text).exclude(correlation_id="")
+    job_ids = [text, *jobs.values_list("job_id", flat=True)[:MOST_FOUND]]
+    correlated = Q(correlation_id=text) & ~Q(correlation_id="")
+    calls = Call.objects.filter(correlated | Q(job_id__in=job_ids) & ~Q(job_id=""))
+    return _latest(calls, MOST_FOUND)
+
+
+def _recent(scope: Scope, sums: Q, count: object, calls: Q, limit: int) -> list[Call]:
+    """The sums say when to look, so that a rare kind is found without passing all the others."""
+    hours = HourTally.objects.filter(
+        scope.callers,
+        sums,
+        account=scope.account_id or EVERYONE,
+        start__gte=scope.period.start,
+        start__lt=scope.period.end,
+    )
+    rows = hours.order_by("-start", "-last_at").values_list("first_at", "last_at", count)  # type: ignore[arg-type]
+    when, found, cutoff = Q(pk__in=[]), 0, None
+    for first_at, last_at, number in rows[:limit]:
+        if cutoff and last_at < cutoff:
+            break
+        when |= Q(time__range=(first_at, last_at))
+        if (found := found + number) >= limit and not cutoff:
+            cutoff = first_at.replace(minute=0, second=0, microsecond=0)
+    whose = Q(account=scope.account_id) if scope.account_id else Q()
+    return _latest(Call.objects.filter(when, whose, scope.callers, calls), limit)
+
+
+def _latest(calls: QuerySet[Call], limit: int) -> list[Call]:
+    found = list(calls.select_related("account").order_by("-time", "-pk")[:limit])
+    labels = keys.labels(call.account_id for call in found)
+    for call in found:
+        call.key = labels.get((call.account_id, call.key), call.key)
+    return found
