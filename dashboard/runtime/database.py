@@ -28,9 +28,8 @@ def django_database(url: str) -> dict[str, Any]:
     parameters = _parameters(url)
     named = {"NAME": "dbname", "USER": "user", "PASSWORD": "password", "HOST": "host"}
     return {
-        "ENGINE": "django.db.backends.postgresql",
+        "ENGINE": "dashboard.runtime.backend",
         **{setting: parameters.pop(name, "") for setting, name in named.items()},
-        "CONN_HEALTH_CHECKS": True,
         "OPTIONS": {**parameters, "pool": POOL},
     }
 
