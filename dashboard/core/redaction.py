@@ -66,7 +66,7 @@ def redact_body(text: str) -> str:
 
 def _is_secret(name: str, value: str, within_secret: bool) -> bool:
     """A quota may be called "tokens", and a row may name its quota under "key"."""
-    if _NUMBER_OR_DATE.fullmatch(value):
+    if _NUMBER_OR_DATE.fullmatch(value) or value.lower() == "unlimited":
         return False
     if name.lower() != "key" and _SECRET_NAME.search(name, 0, 200):
         return True

@@ -13,8 +13,8 @@ def nested(customer: Customer) -> Body:
     used = customer.used
     return {
         "plan": customer.plan,
-        "period_start": f"{customer.period.start:%Y-%m-%d}T00:00:00Z",
-        "period_end": f"{customer.period.end:%Y-%m-%d}T00:00:00Z",
+        "period_start": f"{customer.period.start.date()}T00:00:00Z",
+        "period_end": f"{customer.period.end.date()}T00:00:00Z",
         "quotas": {name: {"used": used[name], "limit": customer.limits[name]} for name in QUOTAS},
         "overage": {
             "enabled": customer.overage,

@@ -1,6 +1,6 @@
 """One account's counters, kept by the vendor's rules for quotas, refunds and overage."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -21,20 +21,22 @@ class Ledger:
         overage: bool = False,
         cap: Decimal | str | None = None,
         drift: Mapping[str, float] | None = None,
+        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
+        self.clock = clock
         self.limits: dict[str, int | None] = {**dict.fromkeys(QUOTAS, 1000), **(limits or {})}
         self.overage = overage
         self.cap = None if cap is None else Decimal(cap)
         self.drift = dict(drift or {})
         self._used = {**dict.fromkeys(QUOTAS, 0), **(used or {})}
         self._fractions = dict.fromkeys(QUOTAS, 0.0)
-        self._as_of = datetime.now(UTC)
+        self._as_of = clock()
         self.period = month_of(self._as_of)
 
     @property
     def used(self) -> dict[str, int]:
         """The counters as of now. Assign to an item to move one."""
-        now = datetime.now(UTC)
+        now = self.clock()
         if now not in self.period:
             self.period = month_of(now)
             self._used = dict.fromkeys(QUOTAS, 0)
@@ -42,7 +44,7 @@ class Ledger:
         self._as_of = now
         for quota, rate in self.drift.items():
             units, self._fractions[quota] = divmod(self._fractions[quota] + rate * seconds, 1)
-            self._used[quota] += self.allowed(self._used, quota, int(units))
+            self._used[quota] += self._allowed(self._used, quota, int(units))
         return self._used
 
     @property
@@ -51,10 +53,15 @@ class Ledger:
 
     def charge(self, quota: str) -> str | None:
         """Take one unit, or return the code that refuses it."""
-        if not self.allowed(self.used, quota, 1):
-            return "overage_limit_exceeded" if self.overage else "monthly_quota_exceeded"
-        self._used[quota] += 1
-        return None
+        if self.consume(quota, 1):
+            return None
+        return "overage_limit_exceeded" if self.overage else "monthly_quota_exceeded"
+
+    def consume(self, quota: str, units: int) -> int:
+        """Take as many of `units` as may be taken, and return how many that was."""
+        taken = self._allowed(self.used, quota, units)
+        self._used[quota] += taken
+        return taken
 
     def refund(self, quota: str) -> None:
         self.used[quota] = max(self.used[quota] - 1, 0)
@@ -68,7 +75,7 @@ class Ledger:
         limit = self.limits[quota]
         return 0 if limit is None else max(used[quota] - limit, 0)
 
-    def allowed(self, used: Mapping[str, int], quota: str, units: int) -> int:
+    def _allowed(self, used: Mapping[str, int], quota: str, units: int) -> int:
         """How many of `units` more the plan and the cap would let through."""
         limit = self.limits[quota]
         if limit is None or used[quota] + units <= limit or (self.overage and self.cap is None):

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import socket
 import threading
 from collections.abc import Coroutine
 from datetime import UTC, datetime
@@ -13,12 +14,17 @@ from aiohttp import web
 from dashboard.demo.standin.customer import Customer, Reply, UsageCall, error
 from dashboard.demo.standin.endpoints import ROUTES, Endpoint, missing, usage
 
+BACKLOG = 4096
+
 
 class StandIn:
     """`with StandIn() as vendor:` serves at `vendor.url` until the block ends."""
 
     def __init__(self, port: int = 0, latency: float = 0.0) -> None:
-        self.port, self.latency = port, latency
+        # Bound at once, so that the address is known before a fork that will serve it.
+        self.listener = socket.create_server(("127.0.0.1", port), backlog=BACKLOG)
+        self.port: int = self.listener.getsockname()[1]
+        self.latency = latency
         self.customers: dict[str, Customer] = {}
         # The key is expected as a bearer token, unless one of these names another place.
         self.key_header: str | None = None
@@ -69,8 +75,7 @@ class StandIn:
             self.app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01
         )
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=4096).start()
-        self.port = self._runner.addresses[0][1]
+        await web.SockSite(self._runner, self.listener, backlog=BACKLOG).start()
 
     async def _handle(self, endpoint: Endpoint, request: web.Request) -> web.StreamResponse:
         key = self._key(request)
