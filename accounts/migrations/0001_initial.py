@@ -66,7 +66,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("mapping", models.JSONField(blank=True, null=True)),
-                ("mapping_reviewed", models.BooleanField(default=False)),
                 ("revision", models.PositiveIntegerField(default=0, editable=False)),
             ],
             options={
@@ -95,6 +94,70 @@ class Migration(migrations.Migration):
                     models.DateTimeField(default=django.utils.timezone.now, editable=False),
                 ),
                 ("revoked_at", models.DateTimeField(blank=True, editable=False, null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Account",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("team", models.CharField(blank=True, max_length=100)),
+                (
+                    "paused",
+                    models.BooleanField(
+                        default=False, help_text="Not polled, and raises no alerts."
+                    ),
+                ),
+                (
+                    "key_limit",
+                    models.PositiveIntegerField(
+                        blank=True, help_text="How many keys the plan allows.", null=True
+                    ),
+                ),
+                (
+                    "overage_enabled",
+                    models.BooleanField(blank=True, null=True, verbose_name="overage is on"),
+                ),
+                (
+                    "cap",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=2,
+                        max_digits=14,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                    ),
+                ),
+                (
+                    "currency",
+                    models.CharField(
+                        blank=True,
+                        max_length=3,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Z]{3}\\Z", "Use a three-letter code such as EUR."
+                            )
+                        ],
+                    ),
+                ),
+                ("unit_prices", models.JSONField(blank=True, default=dict)),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
+                ),
+                (
+                    "provider",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="accounts",
+                        to="accounts.provider",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -171,6 +234,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "sso_subject",
+                    models.CharField(
+                        blank=True,
+                        help_text="Filled in at the first single sign-on, which is matched by verified email.",
+                        max_length=255,
+                        verbose_name="single sign-on subject",
+                    ),
+                ),
+                (
                     "groups",
                     models.ManyToManyField(
                         blank=True,
@@ -194,76 +266,22 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "verbose_name": "user",
-                "verbose_name_plural": "users",
-                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(
+                        django.db.models.functions.text.Lower("email"),
+                        condition=models.Q(("email", ""), _negated=True),
+                        name="user_email_unique",
+                        violation_error_message="Another user has this email address.",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("sso_subject", ""), _negated=True),
+                        fields=("sso_subject",),
+                        name="subject_unique",
+                    ),
+                ],
             },
             managers=[
                 ("objects", django.contrib.auth.models.UserManager()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Account",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=200)),
-                ("team", models.CharField(blank=True, max_length=100)),
-                (
-                    "paused",
-                    models.BooleanField(
-                        default=False, help_text="Not polled, and raises no alerts."
-                    ),
-                ),
-                (
-                    "key_limit",
-                    models.PositiveIntegerField(
-                        blank=True, help_text="How many keys the plan allows.", null=True
-                    ),
-                ),
-                (
-                    "overage_enabled",
-                    models.BooleanField(blank=True, null=True, verbose_name="overage is on"),
-                ),
-                (
-                    "cap",
-                    models.DecimalField(
-                        blank=True,
-                        decimal_places=2,
-                        max_digits=14,
-                        null=True,
-                        validators=[django.core.validators.MinValueValidator(0)],
-                    ),
-                ),
-                (
-                    "currency",
-                    models.CharField(
-                        blank=True,
-                        max_length=3,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "\\A[A-Z]{3}\\Z", "Use a three-letter code such as EUR."
-                            )
-                        ],
-                    ),
-                ),
-                ("unit_prices", models.JSONField(blank=True, default=dict)),
-                (
-                    "created_at",
-                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
-                ),
-                (
-                    "provider",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="accounts",
-                        to="accounts.provider",
-                    ),
-                ),
             ],
         ),
         migrations.CreateModel(
