@@ -75,7 +75,8 @@ def _load(name: str) -> BaseCommand:
 
 
 def _run(name: str, arguments: list[str]) -> None:
-    from dashboard.runtime.startup import ready_database  # needs Django set up
+    from accounts import audit  # these need Django set up
+    from dashboard.runtime.startup import ready_database
 
     command = _load(name)
     command._called_from_command_line = True  # type: ignore[attr-defined]
@@ -86,7 +87,7 @@ def _run(name: str, arguments: list[str]) -> None:
     needs_database = getattr(
         command, "needs_database", name not in DJANGO_COMMANDS_WITHOUT_DATABASE
     )
-    with ready_database() if needs_database else nullcontext():
+    with ready_database() if needs_database else nullcontext(), audit.as_command(name):
         command.execute(*options.pop("args", ()), **options)
 
 

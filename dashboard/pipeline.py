@@ -10,11 +10,20 @@ from django.db import transaction
 from django.utils import timezone
 
 from dashboard import vendor
-from dashboard.alerts import call_rules, health_rules, heartbeat, outbox, reading_rules, upkeep
+from dashboard.alerts import (
+    call_rules,
+    health_rules,
+    heartbeat,
+    key_rules,
+    outbox,
+    reading_rules,
+    upkeep,
+)
 from dashboard.alerts.models import Rule
 from dashboard.calls.retention import expire
 from dashboard.core.failures import Failure, Remedy
 from dashboard.core.rules import Rulebook
+from dashboard.keys import verification
 from dashboard.usage import bodies, habits, polls, retention, schedule, sql
 from dashboard.usage.polls import Poll
 
@@ -65,6 +74,8 @@ def tidy() -> None:
     jobs: list[Callable[[datetime], object]] = [
         heartbeat.ping,
         outbox.give_up,
+        key_rules.check,
+        verification.verify_due,
         _in_batches(lambda _: bodies.replay()),
         _in_batches(retention.thin),
         _in_batches(expire),

@@ -30,6 +30,10 @@ HISTORY_DAYS = _config.history_days
 EVENT_DAYS = _config.event_days
 HEARTBEAT_URL = _config.heartbeat_url
 PAGERDUTY_URL = _config.pagerduty_url
+OIDC_ISSUER = _config.oidc_issuer
+OIDC_CLIENT_ID = _config.oidc_client_id
+OIDC_CLIENT_SECRET = _config.oidc_client_secret
+OIDC_NAME = _config.oidc_name
 
 # The first command to open the database generates these; see runtime/keys.py.
 ENCRYPTION_KEYS = _config.encryption_keys or _home.encryption_keys()
@@ -59,6 +63,7 @@ BROKER_URL = _config.broker_url
 SITE_URL = _config.url or _home.read("address") or "http://127.0.0.1:8000"
 ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname or "", "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [_config.url] if _config.url else []
+SILENCED_SYSTEM_CHECKS = ["axes.W006"]  # sign-in is throttled by name on purpose
 if SITE_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
@@ -66,7 +71,7 @@ if SITE_URL.startswith("https://"):
     SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
     SECURE_HSTS_SECONDS = 365 * 86_400
     # HSTS for subdomains, and preloading, are for the domain's owner to decide.
-    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+    SILENCED_SYSTEM_CHECKS += ["security.W005", "security.W021"]
 
 STATIC_URL = "/static/"
 STATIC_ROOT = HOME / "static"
@@ -98,6 +103,7 @@ LOGGING = {
     "loggers": {
         "accounts": {"level": "INFO"},
         "dashboard": {"level": "INFO"},
+        "axes": {"level": "ERROR"},  # its warnings quote names, where passwords get typed too
         "django": {"handlers": [], "level": "ERROR"},  # its warnings quote every refused path
         "django.server": {"handlers": [], "propagate": True},
         "psycopg.pool": {"level": "ERROR"},

@@ -36,8 +36,6 @@ class Provider(models.Model):
         validators=[RegexValidator(r"\A[ -~]*\Z", "Use printable ASCII only.")],
     )
     mapping = models.JSONField(null=True, blank=True)
-    # Until someone has reviewed a proposed mapping, polls may fill in its overage fields.
-    mapping_reviewed = models.BooleanField(default=False)
     # Goes up with every edit, so that what failed under the old settings is tried again.
     revision = models.PositiveIntegerField(default=0, editable=False)
 

@@ -35,7 +35,7 @@ def read(provider: Provider, text: str) -> tuple[Reading, list[str]]:
             raise Unreadable(" ".join(["No quota could be placed.", *proposal.questions]))
         _adopt(provider, proposal.mapping)
     stored = mapping_of(provider)
-    if not provider.mapping_reviewed and (fuller := mapping.with_overage(stored, body)) != stored:
+    if (fuller := mapping.with_overage(stored, body)) != stored:
         _adopt(provider, fuller)
         stored = mapping_of(provider)
     return mapping.read(stored, body), mapping.unmapped(stored, body)
@@ -55,7 +55,7 @@ def _adopt(provider: Provider, proposed: Mapping) -> None:
     Provider.objects.filter(pk=provider.pk, revision=provider.revision).update(
         mapping=proposed.to_json(), revision=F("revision") + 1
     )
-    provider.refresh_from_db(fields=["mapping", "mapping_reviewed", "revision"])
+    provider.refresh_from_db(fields=["mapping", "revision"])
 
 
 def keep(bodies: Iterable[UnreadBody]) -> None:

@@ -11,7 +11,7 @@ from dashboard.core import wording
 from dashboard.core.failures import Failure, Remedy
 from dashboard.core.refusal import Refusal
 from dashboard.core.schedule import embargo
-from dashboard.usage import schedule
+from dashboard.usage import schedule, sql
 from dashboard.usage.models import AccountState
 
 
@@ -39,6 +39,7 @@ def probe(key: ApiKey) -> vendor.Response | Failure:
     if until and until > timezone.now():
         wait_left = wording.duration(until - timezone.now())
         raise Refusal(f"The vendor asked us to wait. Try again in {wait_left}.")
+    sql.release_connection()
     outcome = vendor.fetch(request)
     now, this_key = timezone.now(), ApiKey.objects.filter(pk=key.pk)
     if isinstance(outcome, vendor.Response):

@@ -37,7 +37,7 @@ LATEST_WINS = f"""{_newer("used")}, {_newer("limit")},
 DAYS = f"""
     INSERT INTO {{table}} AS old SELECT * FROM {{rows}}
     ON CONFLICT (account_id, day, meter, period_start) DO UPDATE SET {LATEST_WINS},
-    first_used = CASE WHEN excluded.first_at < old.first_at
+    first_used = CASE WHEN excluded.first_at <= old.first_at
         THEN excluded.first_used ELSE old.first_used END,
     hours = ARRAY(
         SELECT CASE WHEN excluded.last_at >= old.last_at

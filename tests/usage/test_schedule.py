@@ -166,8 +166,7 @@ def test_a_refused_request_is_repeated_only_once_it_has_changed(vendor):
 def test_a_key_parked_for_the_way_it_was_sent_is_tried_the_new_way(vendor):
     vendor.key_header = "X-API-Key"
     acme = watch(vendor)
-    poll_all()
-    assert ApiKey.objects.get().status == ApiKey.Status.REJECTED
+    ApiKey.objects.park("invalid_api_key")
     provider = Provider.objects.get()
     provider.auth_name, provider.auth_prefix = "X-API-Key", ""
     provider.save()

@@ -1,3 +1,19 @@
-from django.urls import URLPattern
+from django.contrib.auth.views import LogoutView
+from django.urls import path
+from django.views.generic import RedirectView
 
-urlpatterns: list[URLPattern] = []
+from accounts.access import public
+from dashboard.web.auth import sso, views
+
+urlpatterns = [
+    path("auth/login/", views.sign_in, name="login"),
+    path("auth/logout/", public(LogoutView.as_view()), name="logout"),
+    path("auth/password/", views.change_password, name="change_password"),
+    path("auth/setup/<str:token>/", views.set_up),
+    path("auth/link/<int:user_id>/<str:token>/", views.follow_link),
+    path("auth/demo/", views.enter_demo),
+    path("auth/sso/", sso.start, name="sso"),
+    path("auth/sso/callback/", sso.finish, name="sso_callback"),
+    # Listed before the admin's own route, so that it has no separate way in.
+    path("admin/login/", public(RedirectView.as_view(pattern_name="login", query_string=True))),
+]
