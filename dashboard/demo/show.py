@@ -4,8 +4,10 @@ import logging
 import time
 
 from aiohttp import web
+from django.conf import settings
 from django.utils import timezone
 
+from accounts.models import Role, User
 from dashboard.core.periods import Period
 from dashboard.demo import seeding
 from dashboard.demo.actor import Actor
@@ -25,6 +27,8 @@ class Show:
     def prepare(self) -> None:
         logger.info("Making up a year of history.")
         self.actors = seeding.seed(self.vendor, timezone.now())
+        User.objects.create_user("demo", role=Role.ADMIN)
+        print(f"Enter the demo, with no password, at {settings.SITE_URL}/auth/demo/", flush=True)
 
     def run(self) -> None:
         with self.vendor:

@@ -13,10 +13,9 @@ class Command(BaseCommand):
     needs_database = False  # not the real home's
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
         parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
 
-    def handle(self, *, host: str, port: int, **_: Any) -> None:
+    def handle(self, *, port: int, **_: Any) -> None:
         home = homes.own_home()
         if home != settings.HOME:
             homes.remove_abandoned()
@@ -28,6 +27,7 @@ class Command(BaseCommand):
 
         show = Show()
         try:
-            serve(host, port, prepare=show.prepare, extra={"vendor": show.run})
+            # Loopback only, since whoever reaches it may enter as its admin.
+            serve("127.0.0.1", port, prepare=show.prepare, extra={"vendor": show.run})
         finally:
             homes.remove(home)
