@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from math import exp, hypot, sqrt
 
 from dashboard.core.forecast.history import DAY, HOUR, LOOKBACK
@@ -46,6 +46,11 @@ class Course:
         return self.week.moment(self.clock + (count - self.used) / self.rate)
 
 
+def dated(moment: float, period: Period, now: datetime) -> datetime:
+    """To the second, and never in the past or after the reset."""
+    return period.clamp(max(datetime.fromtimestamp(round(moment), UTC), now))
+
+
 def courses(
     reading: Reading, period: Period, now: datetime, rhythms: Mapping[str, Rhythm]
 ) -> dict[str, Course]:
@@ -64,8 +69,10 @@ def courses(
 
 def _by_pace(used: float, days: float, moment: float, end: float) -> Course:
     doubt = hypot(0.12, 0.5 / sqrt(days), 1 / sqrt(used + 1))
-    left = (end - moment) / DAY
-    return Course(used, EVEN, EVEN.clock(moment), left, used / days, exp(doubt), trusted=False)
+    clock = EVEN.clock(moment)
+    return Course(
+        used, EVEN, clock, EVEN.clock(end) - clock, used / days, exp(doubt), trusted=False
+    )
 
 
 def _by_rhythm(

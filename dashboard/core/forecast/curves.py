@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal
-from functools import partial
 
 from dashboard.core.forecast.course import HIGH, LOW, MIDDLE, courses
 from dashboard.core.forecast.outlook import units
@@ -28,10 +27,9 @@ def curve(
     if name == OVERAGE and (bill := bill_for(reading, ahead, prices)):
         total = bill.total
     elif name in ahead:
-        count = partial(units, reading.quotas[name])
 
         def total(side: float = MIDDLE, at: float | None = None) -> Decimal:
-            return count(ahead[name].total(side, at))
+            return units(reading.quotas[name], ahead[name].total(side, at))
     else:
         return []
     return [

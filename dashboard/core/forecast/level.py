@@ -14,11 +14,11 @@ from dashboard.core.forecast.averages import fading, middle_mean, recurring_peak
 from dashboard.core.forecast.history import DAY, Day
 from dashboard.core.forecast.week import Week
 
-RECENT_HALF_LIFE = 1.3
+RECENT_HALF_LIFE = 1.2
 USUAL_HALF_LIFE = 11
-# Steps up are followed sooner than steps down, which are often holidays.
+# A step up is followed soonest. A drop may be a holiday, and a rise from nothing a few odd jobs.
 STEP_UP_DAYS = 3
-STEP_DOWN_DAYS = 7
+STEP_DAYS = 7
 # In multiples of the usual change over a fortnight.
 STEP_SIZE = 6
 MAX_GROWTH = 0.02
@@ -41,7 +41,7 @@ class Level:
     def ahead(self, days: float) -> tuple[float, float]:
         """The mean rate over the coming days, and the 80% band's half-width as a logarithm."""
         days = max(days, 1.0)
-        weight = min(max(self.persistence - 0.75 * log(days / 20), 0.0), 1.0)
+        weight = min(max(self.persistence - 0.85 * log(days / 20), 0.0), 1.0)
         rate = weight * self.recent + (1 - weight) * self.usual
         doubt = hypot(self.drift, self.scatter * sqrt(1 / days + 1 / 20))
         return rate * exp(self.daily_growth * min(days, 31) / 2), min(doubt, MAX_DOUBT)
@@ -58,22 +58,27 @@ class Sample(NamedTuple):
 def learn_level(days: Sequence[Day], week: Week) -> Level:
     samples = [_sample(day, week) for day in days]
     whole = [sample for sample in samples if sample.whole]
-    jitter, wander = _changes(whole)
+    # A day that is nearly always idle says little about the level.
+    rates = [sample.rate for sample in whole if sample.size > 0.2]
+    jitter, wander = _changes(rates)
+    scatter = _scatter(whole)
     calm = _without_spikes(samples, jitter)
     growth = _growth(calm)
-    recent = middle_mean(_weighted(calm, RECENT_HALF_LIFE))
+    # An average lags by about its half-life, in which growth has gone on.
+    recent = middle_mean(_weighted(calm, RECENT_HALF_LIFE)) * exp(growth * 1.2 * RECENT_HALF_LIFE)
     usual = _mean(_weighted(calm, USUAL_HALF_LIFE)) * exp(growth * 1.2 * USUAL_HALF_LIFE)
     # Where a fortnight changes more than a day does, changes last, so recent days count more.
-    persistence = 1.1 * log(wander / jitter) - 0.25 * (recent <= usual)
-    if (stepped := _step(whole, wander)) is not None:
+    persistence = 1.1 * log(wander / max(jitter, scatter / 5)) - 0.25 * (recent <= usual)
+    if (stepped := _step(rates, wander)) is not None:
         recent, persistence = stepped, 2.0
     drift = hypot(
         0.045,  # what no history foretells
         1.7 * sqrt(max(wander**2 - 0.85 * jitter**2, 0)),
         0.3 * abs(recent - usual) / (recent + usual or 1),
-        1.2 / (len(whole) + (len(samples) - len(whole)) / 4),
+        1.2 / (len(whole) + (len(samples) - len(whole)) / 4),  # a short history
+        0.15 * (len(whole) < 14),  # one week cannot tell its shape from chance
     )
-    figures = (recent, usual, persistence, growth, drift, 1.4 * _scatter(whole))
+    figures = (recent, usual, persistence, growth, drift, 1.4 * scatter)
     return Level(*(float(f"{figure:.7g}") for figure in figures))
 
 
@@ -84,12 +89,12 @@ def _sample(day: Day, week: Week) -> Sample:
     return Sample(day.used / size, size, day.whole)
 
 
-def _changes(whole: Sequence[Sample]) -> tuple[float, float]:
+def _changes(rates: Sequence[float]) -> tuple[float, float]:
     """The median change over one day and over a fortnight, as logarithms."""
-    if len(whole) < 4:
+    if len(rates) < 4:
         return 0.2, 0.2
-    floor = 0.02 * fmean(sample.rate * sample.size for sample in whole) or 1.0
-    logs = [log(sample.rate + floor) for sample in whole]
+    floor = 0.02 * fmean(rates) or 1.0
+    logs = [log(rate + floor) for rate in rates]
 
     def change(lag: int) -> float:
         return 0.003 + median(abs(b - a) for a, b in zip(logs, logs[lag:], strict=False))
@@ -102,7 +107,7 @@ def _without_spikes(samples: Sequence[Sample], jitter: float) -> list[Sample]:
     rates = [sample.rate for sample in samples]
     typical = median(rates)
     peak = recurring_peak([sample.rate * sample.size for sample in samples])
-    slack = 1 + 3 * max(jitter, 1 / sqrt(typical + 1))
+    slack = 1 + 3 * max(min(jitter, 0.3), 1 / sqrt(typical + 1))
     calm = list(samples)
     for index, (rate, size, whole) in enumerate(samples):
         if rate > typical * slack:
@@ -122,15 +127,14 @@ def _growth(samples: Sequence[Sample]) -> float:
     return min(max(log(slowest) / 21, 0.0), MAX_GROWTH)
 
 
-def _step(whole: Sequence[Sample], wander: float) -> float | None:
+def _step(rates: Sequence[float], wander: float) -> float | None:
     """The new rate, if the last days all lie well to one side of the days before them."""
-    rates = [sample.rate for sample in whole if sample.size > 0.25]
     if len(rates) < 7:
         return None
     before, gap = median(rates[: len(rates) // 2]), exp(max(STEP_SIZE * wander, 0.05))
     above = list(takewhile(lambda rate: rate > before * gap, reversed(rates)))
     below = list(takewhile(lambda rate: rate < before / gap, reversed(rates)))
-    if len(above) >= STEP_UP_DAYS or len(below) >= STEP_DOWN_DAYS:
+    if len(above or below) >= (STEP_UP_DAYS if above and before else STEP_DAYS):
         return median((above or below)[:7])
     return None
 

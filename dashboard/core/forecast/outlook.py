@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from decimal import Decimal
 
-from dashboard.core.forecast.course import ALARM, ALL_CLEAR, HIGH, LOW, Course, courses
+from dashboard.core.forecast.course import ALARM, ALL_CLEAR, HIGH, LOW, Course, courses, dated
 from dashboard.core.forecast.rhythm import Rhythm
 from dashboard.core.forecast.spend import SpendProjection, bill_for, project_spend
 from dashboard.core.forecast.surges import surge
@@ -48,8 +48,7 @@ def look_ahead(
     ahead = courses(reading, period, now, rhythms)
     quotas = {}
     for name, course in ahead.items():
-        meter = reading.quotas[name]
-        quotas[name] = _project(meter, course, period, surge(meter, period, now, rhythms.get(name)))
+        quotas[name] = _project(reading.quotas[name], course, rhythms.get(name), period, now)
     bill = bill_for(reading, ahead, prices)
     return Outlook(quotas, project_spend(bill, reading.overage.cap, period, now) if bill else None)
 
@@ -59,14 +58,18 @@ def units(meter: Meter, total: float) -> Decimal:
     return meter.used + round(total - float(meter.used))
 
 
-def _project(meter: Meter, course: Course, period: Period, surge: Decimal | None) -> Projection:
+def _project(
+    meter: Meter, course: Course, rhythm: Rhythm | None, period: Period, now: datetime
+) -> Projection:
     projected = units(meter, course.total())
     runs_out_at, alarming, safe = None, False, True
     if meter.limit:
         limit = float(meter.limit)
         safe = course.total(ALL_CLEAR) < limit
         if projected > meter.limit and (moment := course.reaches(limit)):
-            runs_out_at = period.clamp(datetime.fromtimestamp(round(moment), UTC))
+            runs_out_at = dated(moment, period, now)
             alarming = course.trusted and course.total(ALARM) > limit
     low, high = units(meter, course.total(LOW)), units(meter, course.total(HIGH))
-    return Projection(projected, low, high, runs_out_at, alarming, safe, surge)
+    return Projection(
+        projected, low, high, runs_out_at, alarming, safe, surge(meter, period, now, rhythm)
+    )

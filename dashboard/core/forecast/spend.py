@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from decimal import ROUND_CEILING, Decimal
 
-from dashboard.core.forecast.course import ALARM, ALL_CLEAR, HIGH, MIDDLE, Course
+from dashboard.core.forecast.course import ALARM, ALL_CLEAR, HIGH, MIDDLE, Course, dated
 from dashboard.core.forecast.prices import known_prices
 from dashboard.core.periods import Period
 from dashboard.core.readings import Reading
@@ -85,7 +85,7 @@ def project_spend(
     room, runs_out_at = float(cap - bill.spent), None
     if projected > cap:
         moment = bill.reaches(room, period.clamp(now).timestamp(), period.end.timestamp())
-        runs_out_at = period.clamp(datetime.fromtimestamp(round(moment), UTC))
+        runs_out_at = dated(moment, period, now)
     alarming = (
         runs_out_at is not None
         and bill.extra(ALARM) > room

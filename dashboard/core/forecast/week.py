@@ -59,7 +59,7 @@ def _hour_shares(hours: Mapping[int, float]) -> list[float]:
 
 def _weekday_shares(days: Sequence[tuple[int, float]]) -> list[float]:
     """Each weekday's typical share of its week. A missing day is borrowed from the week before."""
-    ceiling = 2 * recurring_peak([used for _, used in days])
+    ceiling = 1.5 * recurring_peak([used for _, used in days])
     weeks: list[list[float]] = []
     week: dict[int, float] = {}
     for weekday, used in reversed(days):
