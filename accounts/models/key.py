@@ -48,6 +48,9 @@ class ApiKey(models.Model):
         RETIRED = "retired", "Retired, not confirmed revoked"
         REVOKED = "revoked", "Confirmed revoked"
 
+    # The rejections that mean the vendor does not know the key, rather than has too many.
+    DEAD = ("invalid_api_key", "http_401")
+
     account = models.ForeignKey("accounts.Account", models.CASCADE, related_name="keys")
     label = models.CharField(max_length=200)
     owner = models.CharField(max_length=200, blank=True)
