@@ -1,5 +1,6 @@
 """How each account stands right now. Age is worked out here, so a dead worker cannot hide it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,11 +10,12 @@ from django.db.models.functions import Lower
 
 from accounts.models import Account
 from dashboard.core import document
-from dashboard.core.forecast import Outlook
+from dashboard.core.forecast import Outlook, Projection, SpendProjection
 from dashboard.core.periods import Period, month_of
-from dashboard.core.readings import Reading
+from dashboard.core.readings import OVERAGE, Reading
 from dashboard.core.schedule import stale_after
 from dashboard.core.states import State
+from dashboard.usage.models import Habit
 
 WORST_FIRST = (F("rank").desc(), F("state__fullest").desc(nulls_last=True), Lower("name"))
 BY_NAME = (Lower("name"),)
@@ -36,6 +38,16 @@ class Status:
     error_code: str | None
     error_message: str | None
     unmapped: list[str]
+
+    @property
+    def is_old(self) -> bool:
+        """Whether the figures are the last known ones rather than the present ones."""
+        return self.paused or self.state is State.STALE
+
+    def projection(self, meter: str) -> Projection | SpendProjection | None:
+        if self.outlook is None:
+            return None
+        return self.outlook.spend if meter == OVERAGE else self.outlook.quotas.get(meter)
 
     def document(self) -> document.Json:
         reading = self.reading or Reading({})
@@ -98,3 +110,8 @@ def statuses(accounts: QuerySet[Account], now: datetime) -> list[Status]:
             )
         )
     return result
+
+
+def trends(account_ids: Sequence[int]) -> dict[int, dict[str, list[float | None]]]:
+    """Each quota's use on the last thirty whole days, by account."""
+    return dict(Habit.objects.filter(pk__in=account_ids).values_list("pk", "trends"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -10,10 +10,9 @@ from django.utils import timezone
 
 from dashboard.alerts.models import Channel
 from dashboard.core import wording
-from dashboard.usage.models import Pulse
+from dashboard.usage import pulse
 
 NAMED_CHANNELS = 3
-LATE = timedelta(minutes=2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,12 +36,12 @@ def _banners(request: HttpRequest) -> Iterator[Banner]:
     if user and user.is_authenticated:
         now = timezone.now()
         yield from _late_scheduler(now)
-        yield from _broken_channels(now, user.is_admin)
+        yield from _broken_channels(now)
 
 
 def _late_scheduler(now: datetime) -> Iterator[Banner]:
-    last = Pulse.objects.values_list("at", flat=True).first()
-    if last is None or now - last > LATE:
+    last = pulse.last()
+    if last is None or now - last >= pulse.LATE_AFTER:
         ran = f"It last ran {wording.duration(now - last)} ago" if last else "It has not run yet"
         yield Banner(
             "critical",
@@ -51,7 +50,7 @@ def _late_scheduler(now: datetime) -> Iterator[Banner]:
         )
 
 
-def _broken_channels(now: datetime, can_mend: bool) -> Iterator[Banner]:
+def _broken_channels(now: datetime) -> Iterator[Banner]:
     names = list(Channel.objects.troubled(now).order_by("name").values_list("name", flat=True))
     if not names:
         return
@@ -61,7 +60,7 @@ def _broken_channels(now: datetime, can_mend: bool) -> Iterator[Banner]:
     yield Banner(
         "critical",
         "A channel is broken." if len(names) == 1 else f"{len(names)} channels are broken.",
-        f"Alerts are not reaching {listed}." + ("" if can_mend else " Tell an admin."),
-        "/channels/" if can_mend else "",
+        f"Alerts are not reaching {listed}.",
+        "/channels/",
         "See why",
     )

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from dashboard.web.overview import views
+
+urlpatterns = [
+    path("", views.overview, name="overview"),
+    path("accounts.csv", views.overview_csv, name="overview_csv"),
+]

@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from dashboard.core import wording
 from dashboard.core.states import State
 from dashboard.web import navigation
+from dashboard.web.standing import state_label
 
 UNKNOWN = "–"
 register = template.Library()
@@ -33,10 +34,6 @@ def ago(moment: datetime) -> str:
         wording.instant(moment),
         wording.duration(timezone.now() - moment),
     )
-
-
-def state_label(state: int) -> str:
-    return "OK" if state == State.OK else State(state).word.title()
 
 
 def badge(state: int) -> str:

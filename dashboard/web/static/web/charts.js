@@ -51,6 +51,7 @@
     const colours = new Map();
     const template = { layout: themed(JSON.stringify(THEME), colours) };
     for (const plot of plots) {
+      if (!plot.isConnected) continue;
       const { data, layout } = themed(plot.nextElementSibling.textContent, colours);
       await Plotly.react(plot, data, { ...layout, template }, CONFIG);
       plot.dataset.drawn = "";
@@ -60,5 +61,6 @@
 
   draw(".plot");
   document.addEventListener("htmx:afterSettle", () => draw(".plot:not([data-drawn])"));
+  document.addEventListener("live:replaced", () => draw(".plot"));
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw(".plot"));
 })();
