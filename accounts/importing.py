@@ -101,7 +101,7 @@ class _Plan:
             _check(Provider, name, value, row, name if name == "auth_prefix" else column)
             if not provider.pk and first == row.line:
                 setattr(provider, name, value)
-            elif getattr(provider, name).strip().lower() != value.strip().lower():
+            elif getattr(provider, name).lower() != value.lower():
                 where = "its provider's page" if provider.pk else f"line {first}"
                 raise refusal(row.line, column, f"{where} sends keys to this URL in another way")
 
@@ -166,7 +166,7 @@ def _way_of_sending(row: KeyRow) -> dict[str, str] | None:
         return None
     name = row.auth_header or "Authorization"
     prefix = row.auth_prefix or ("Bearer" if name.lower() == "authorization" else "")
-    prefix = "" if prefix.lower() in ("", "none") else f"{prefix} "
+    prefix = "" if prefix.lower() == "none" else prefix
     return {"auth_style": "header", "auth_name": name, "auth_prefix": prefix}
 
 

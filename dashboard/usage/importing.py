@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -104,10 +105,10 @@ def store(staged: Staged, now: datetime, progress: Progress) -> None:
             # Polls skip a locked account, where they would wait, or deadlock, on its rollups.
             states = AccountState.objects.filter(pk__in=staged.quotas).order_by("pk")
             list(states.select_for_update(no_key=True).values_list("pk"))
-        rows = _in_order(now - RECENT, recent, progress)
-        observations = _observations(rows, timelines, currencies, now)
-        while batch := list(islice(observations, BATCH)):
-            rollups.record(batch)
+        with _in_order(now - RECENT, recent, progress) as rows:
+            observations = _observations(rows, timelines, currencies, now)
+            while batch := list(islice(observations, BATCH)):
+                rollups.record(batch)
     with connection.cursor() as cursor:
         cursor.execute("DROP TABLE imported")
 
@@ -122,12 +123,16 @@ def _accounts(staged: Staged) -> tuple[dict[int, Timeline], dict[int, str | None
     return timelines, currencies
 
 
-def _in_order(since: datetime, recent: bool, progress: Progress) -> Iterator[Row]:
-    with connection.chunked_cursor() as cursor:
-        cursor.execute(IN_ORDER, [since, recent])
+@contextmanager
+def _in_order(since: datetime, recent: bool, progress: Progress) -> Iterator[Iterator[Row]]:
+    def fetched() -> Iterator[Row]:
         while rows := cursor.fetchmany(BATCH):
             yield from rows
             progress(len(rows))
+
+    with connection.chunked_cursor() as cursor:
+        cursor.execute(IN_ORDER, [since, recent])
+        yield fetched()
 
 
 def _observations(
