@@ -3,10 +3,10 @@
 import logging
 from datetime import datetime
 
-import httpx
 from django.conf import settings
 
-from dashboard.alerts.models import PATIENCE, Channel, Delivery
+from dashboard.alerts.channels import Undelivered, deadline, web
+from dashboard.alerts.models import PATIENCE, Alert, Channel, Delivery
 from dashboard.core.schedule import stale_after
 from dashboard.usage import pulse, sql
 from dashboard.usage.models import AccountState
@@ -19,11 +19,16 @@ def ping(now: datetime) -> None:
         return
     sql.release_connection()
     try:
-        with httpx.stream("GET", settings.HEARTBEAT_URL, timeout=10) as response:
-            response.raise_for_status()
-    except httpx.HTTPError as error:
-        # The URL is a secret, and the error's text would hold it.
-        logger.warning("The heartbeat was not accepted: %s", type(error).__name__)
+        deadline.run(_request)
+    except Undelivered as failure:
+        logger.warning("The heartbeat was not accepted: %s", failure.reason)
+    except TimeoutError:
+        logger.warning("The heartbeat timed out.")
+
+
+def _request() -> None:
+    if not (reply := web.get(settings.HEARTBEAT_URL)).accepted:
+        raise reply.failure()
 
 
 def polling_works(now: datetime) -> bool:
@@ -33,6 +38,8 @@ def polling_works(now: datetime) -> bool:
 
 
 def delivery_works(now: datetime) -> bool:
+    if not Channel.objects.filter(enabled=True).exists():
+        return not Alert.objects.open().unmuted(now).exists()
     overdue = Delivery.objects.filter(
         status=Delivery.Status.PENDING, channel__enabled=True, due_at__lt=now - PATIENCE
     )

@@ -19,6 +19,7 @@ from dashboard.alerts.models import Channel, Delivery
 from dashboard.core import wording
 from dashboard.core.notices import Event, Notice
 from dashboard.core.refusal import Refusal
+from dashboard.core.schedule import LONGEST_RETRY_AFTER
 from dashboard.core.states import State
 from dashboard.usage import sql
 
@@ -27,9 +28,9 @@ logger = logging.getLogger(__name__)
 PENDING, SENT, FAILED = Delivery.Status.PENDING, Delivery.Status.SENT, Delivery.Status.FAILED
 LEASE = timedelta(seconds=20)
 GIVE_UP_AFTER = timedelta(days=2)
-# Seconds to wait after each failure in a row. The last repeats.
+# Seconds to wait after each failure in a row. The last repeats. Kept apart from a
+# channel's `not_before`, since a person may cut this short but never a Retry-After.
 BACK_OFF = (1, 4, 10, 30, 60, 120, 300)
-LONGEST_PAUSE = timedelta(days=1)
 
 
 def has_work(now: datetime) -> bool:
@@ -67,10 +68,13 @@ def give_up(now: datetime) -> None:
 @transaction.atomic
 def resend(channel: Channel, now: datetime) -> int:
     """Give a channel another chance, with what it missed. Returns how many notices that is."""
-    Channel.objects.filter(pk=channel.pk).update(broken=False, failures=0, failing_since=None)
     owed = missed().filter(channel=channel)
     owed.filter(status=FAILED).update(status=PENDING, queued_at=now, due_at=now, message_id=None)
-    return owed.count()
+    count = owed.count()
+    # While something is owed, only its arrival shows that the trouble is over.
+    since = F("failing_since") if count else None
+    Channel.objects.filter(pk=channel.pk).update(broken=False, failures=0, failing_since=since)
+    return count
 
 
 def missed() -> QuerySet[Delivery]:
@@ -205,5 +209,7 @@ def _health(channel: Channel, failure: Undelivered | None, now: datetime) -> dic
     if failure.fate is Fate.BROKEN:
         health["broken"] = True
     if failure.retry_after:
-        health["not_before"] = now + min(timedelta(seconds=failure.retry_after), LONGEST_PAUSE)
+        health["not_before"] = now + timedelta(
+            seconds=min(failure.retry_after, LONGEST_RETRY_AFTER)
+        )
     return health

@@ -5,6 +5,7 @@ import email
 import email.policy
 import threading
 import time
+from contextlib import closing
 from dataclasses import dataclass
 
 from aiosmtpd.smtp import SMTP
@@ -37,30 +38,33 @@ class Smtp(Recorder):
     def __init__(self, port=0, ssl=None, **options):
         super().__init__()
         self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
         listening = self._loop.create_server(
             lambda: _Session(self, loop=self._loop, hostname="localhost", **options),
             "127.0.0.1",
             port,
             ssl=ssl,
         )
-        self._server = self._loop.run_until_complete(listening)
+        self._server = asyncio.run_coroutine_threadsafe(listening, self._loop).result()
         self.port = self._server.sockets[0].getsockname()[1]
         self.url = f"smtp://127.0.0.1:{self.port}"
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
 
     def fail(self, reply="451 Try later", times=1, at="DATA"):
         """`at` is "RCPT" or "DATA"."""
         self.script((at, reply), times)
 
+    def drop_connections(self):
+        asyncio.run_coroutine_threadsafe(self._drop(), self._loop).result()
+
     def close(self):
-        asyncio.run_coroutine_threadsafe(self._stop(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._server.close)
+        self.drop_connections()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
 
-    async def _stop(self):
-        self._server.close()
+    async def _drop(self):
         sessions = asyncio.all_tasks() - {asyncio.current_task()}
         for session in sessions:
             session.cancel()
@@ -85,11 +89,12 @@ class _Session(SMTP):
         recorder = self.event_handler
         self.step = recorder._next_step()
         recorder._record(recorder.attempts, time.monotonic())
-        while self.step in (HANG, DRIP):
-            if self.step == DRIP:
-                await self.push("220-Nearly ready")
-            await asyncio.sleep(0.05)
-        await super()._handle_client()
+        with closing(self.transport):
+            while self.step in (HANG, DRIP):
+                if self.step == DRIP:
+                    await self.push("220-Nearly ready")
+                await asyncio.sleep(0.05)
+            await super()._handle_client()
 
     def refusal(self, command):
         return self.step[1] if isinstance(self.step, tuple) and self.step[0] == command else None

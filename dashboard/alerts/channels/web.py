@@ -22,7 +22,7 @@ from dashboard.core.refusal import Refusal
 
 LONGEST_URL = 4000
 LONGEST_REPLY = 4096
-PASSING = {408, 409, 421, 423, 425, 429}
+GONE = 410
 ABOUT_THE_MESSAGE = {400, 413, 422}
 
 
@@ -38,15 +38,15 @@ class Reply:
         return 200 <= self.status < 300
 
     def failure(self) -> Undelivered:
-        """What the status alone means."""
+        """Even a 403 or 404 is retried: a proxy or a deployment may give one for a while."""
         reason = f"HTTP {self.status} {responses.get(self.status, '')}".strip() + "."
-        if self.status >= 500 or self.status in PASSING:
-            return Undelivered(reason, Fate.RETRY, self.retry_after)
+        if self.status == GONE:
+            return Undelivered(reason, Fate.BROKEN)
         if self.status in ABOUT_THE_MESSAGE:
             return Undelivered(reason, Fate.REJECTED)
         if 300 <= self.status < 400:
             reason += " Redirects are not followed: give the final URL."
-        return Undelivered(reason, Fate.BROKEN)
+        return Undelivered(reason, Fate.RETRY, self.retry_after)
 
 
 def check_url(target: str) -> str:

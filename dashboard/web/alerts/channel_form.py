@@ -1,13 +1,12 @@
 """Adding or changing a channel. Its target goes in and never comes out."""
 
-
 from django import forms
 from django.db import transaction
-from django.db.models.functions import Lower
 from django.http import QueryDict
 from django.utils import timezone
 
 from accounts import crypto
+from accounts.lookup import account_named
 from accounts.models import Account
 from dashboard.alerts import destinations, outbox
 from dashboard.alerts.channels import KINDS
@@ -73,13 +72,12 @@ class ChannelForm(forms.Form):
                 del self.fields[name]
 
     def clean_accounts(self) -> list[int]:
-        typed = [line.strip() for line in self.cleaned_data["accounts"].splitlines()]
-        names = {name.lower(): name for name in typed if name}
-        accounts = Account.objects.annotate(lowered=Lower("name")).filter(lowered__in=names)
-        found = dict(accounts.values_list("lowered", "pk"))
-        if unknown := [name for lowered, name in names.items() if lowered not in found]:
-            raise forms.ValidationError(f"No account is named “{unknown[0]}”.")
-        return list(found.values())
+        names = {line.strip() for line in self.cleaned_data["accounts"].splitlines()} - {""}
+        exact = dict(Account.objects.filter(name__in=names).values_list("name", "pk"))
+        try:
+            return [exact.get(name) or account_named(name).pk for name in sorted(names)]
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
 
     def clean(self) -> None:
         self.channel.name = self.cleaned_data.get("name") or (

@@ -4,11 +4,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
-from django.db.models import Value
-from django.db.models.functions import Lower
 from django.utils import timezone
 
+from accounts.lookup import account_named
 from accounts.models import Account
+from dashboard.core.refusal import Refusal
 
 LONGEST_MUTE = timedelta(days=366)
 HOURS = {1: "1 hour", 4: "4 hours", 24: "1 day", 72: "3 days", 168: "1 week"}
@@ -29,15 +29,15 @@ class AccountField(forms.CharField):
 
     def __init__(self) -> None:
         widget = forms.TextInput({"placeholder": "All accounts"})
-        super().__init__(required=False, widget=widget, error_messages={"invalid": "Not a name."})
+        super().__init__(required=False, widget=widget)
 
     def clean(self, value: Any) -> Account | None:
         if not (name := super().clean(value)):
             return None
-        named = Account.objects.alias(lowered=Lower("name")).filter(lowered=Lower(Value(name)))
-        if account := named.first():
-            return account
-        raise forms.ValidationError(f"No account is named “{name}”.")
+        try:
+            return account_named(name)
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
 
 
 class EndForm(forms.Form):

@@ -24,7 +24,7 @@ def undelivered(now: datetime) -> Q:
     missed = outbox.missed().filter(stuck(now), alert__isnull=False)
     routed = Exists(Delivery.objects.filter(alert=OuterRef("pk")))
     unrouted = Alert.objects.open().unmuted(now).filter(~routed)
-    return Q(pk__in=missed.values("alert")) | Q(pk__in=unrouted.values("pk"))
+    return Q(pk__in=missed.values("alert").union(unrouted.values("pk")))
 
 
 def deliveries(now: datetime) -> QuerySet[Delivery]:

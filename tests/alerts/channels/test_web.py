@@ -53,7 +53,7 @@ def test_a_destination_does_not_show_itself():
 
 @pytest.mark.parametrize(
     ("status", "fate"),
-    [(308, "broken"), (401, "broken"), (410, "broken"), (413, "rejected"), (503, "retry")],
+    [(308, "retry"), (404, "retry"), (410, "broken"), (413, "rejected"), (503, "retry")],
 )
 def test_the_status_decides_the_fate(webhook, status, fate):
     webhook.fail(status)

@@ -1,4 +1,4 @@
-from dashboard.alerts.channels import KINDS, Fate
+from dashboard.alerts.channels import KINDS
 from tests.alerts.channels.sending import NOTICE, SECRET, crowd, failure, notice, send
 
 
@@ -24,7 +24,7 @@ def test_a_message_is_signed_and_carries_the_notice(webhook):
 
 def test_another_secret_does_not_verify(webhook):
     webhook.secret = KINDS["webhook"].new_secret()
-    assert failure("webhook", webhook.url).fate is Fate.BROKEN
+    assert failure("webhook", webhook.url).reason == "HTTP 401 Unauthorized."
 
 
 def test_a_full_batch_leaves_nothing_out(webhook):
