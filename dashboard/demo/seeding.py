@@ -45,7 +45,6 @@ def seed_history(parts: Iterable[Part], vendor: StandIn, now: datetime) -> list[
     for actor in actors:
         History(actor, _add_account(actor, provider, vendor)).write()
         actor.go_live()
-    Provider.objects.filter(pk=provider.pk).update(mapping_reviewed=True)
     while retention.thin(now):
         pass
     return actors
