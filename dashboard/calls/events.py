@@ -30,7 +30,7 @@ _CAUSES = {
 
 
 class Event(BaseModel):
-    """`time` is when the call was sent, in UTC unless it says. `status` is null when no response came."""
+    """`time` is when the call was sent. `status` is null when no response came."""
 
     model_config = ConfigDict(
         coerce_numbers_to_str=True, str_strip_whitespace=True, allow_inf_nan=False

@@ -99,7 +99,7 @@ def _add_reports(uses: Uses, account_ids: list[int], month: Period) -> None:
     rows = MonthTally.objects.filter(
         account__in=account_ids, start=month.start, operation__in=METERED
     ).values_list("account", "operation", "application", "key")
-    lost = Sum("calls", filter=Q(status=NO_RESPONSE), default=0)
+    lost = Sum("calls", filter=Q(status=NO_RESPONSE) & ~Q(code="connect_error"), default=0)
     sums = rows.annotate(Sum("units"), Max("last_at"), lost=lost)
     for pk, operation, application, key, units, last_at, unanswered in sums:
         use = uses[pk, operation]

@@ -78,7 +78,8 @@ def _hours(entries: Iterable[Entry]) -> list[Row]:
                 "status": entry.status,
                 "first_at": time,
                 "last_at": time,
-            } | dict.fromkeys(_COUNTS, 0)
+                **dict.fromkeys(_COUNTS, 0),
+            }
         row["calls"] += entry.calls
         row["units"] += entry.units
         row["futile"] += entry.futile
@@ -116,7 +117,8 @@ def _minutes(entries: Iterable[Entry]) -> list[Row]:
                 "account_id": entry.account_id,
                 "start": time.replace(second=0, microsecond=0),
                 "operation": entry.operation,
-            } | dict.fromkeys(_MINUTE_COUNTS, 0)
+                **dict.fromkeys(_MINUTE_COUNTS, 0),
+            }
         row["calls"] += entry.calls
         row["units"] += entry.units
         if entry.live and entry.code not in REFUSALS:
@@ -140,7 +142,8 @@ def _batches(entries: Iterable[Entry]) -> list[Row]:
                 "label": entry.batch,
                 "first_at": entry.time,
                 "last_at": entry.time,
-            } | dict.fromkeys(("calls", "failures", *METERED), 0)
+                **dict.fromkeys(("calls", "failures", *METERED), 0),
+            }
         row["calls"] += entry.calls
         row["failures"] += entry.calls * bool(entry.code)
         if entry.units:

@@ -82,5 +82,5 @@ def _batches(scope: Scope) -> Iterator[Sequence[object]]:
     facts = attrgetter("account.name", "label", "first_at", "last_at", "calls", "failures")
     amounts = attrgetter("operation", "expected", "before", "after", "charged")
     for run in batches.runs(scope, MOST_ROWS):
-        for charge in [*map(amounts, run.charges)] or [[None] * 5]:
+        for charge in [*map(amounts, run.charges)] or [(None,) * 5]:
             yield (*facts(run.batch), run.duplicates, *charge)
