@@ -1,10 +1,10 @@
 """What one quota's history says of its usual use."""
 
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from operator import add
 
 from dashboard.core.forecast.history import (
     DAY,
@@ -20,6 +20,8 @@ from dashboard.core.forecast.week import Week, learn_week
 from dashboard.core.periods import Period
 
 HOURLY_LOOKBACK = timedelta(days=28)
+# A scheduled job may run this many hours early or late and still be ordinary.
+LEEWAY = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +31,7 @@ class Rhythm:
     observed_days: int
     # A reading from an hour or two before the last, to measure what has been used since.
     anchor: Point
-    # The most that two hours use in the ordinary way; None without a week of hourly readings.
+    # The most that two hours ordinarily use near this time of day; None without a week of hours.
     rush: float | None
 
     def last_known(self, period: Period) -> tuple[float, float]:
@@ -57,16 +59,17 @@ def learn(points: Sequence[Point], now: datetime) -> Rhythm | None:
         level=learn_level(days, week),
         observed_days=(last - points[0].at) // timedelta(days=1),
         anchor=points[max(anchor, 0)],
-        rush=_rush(hours),
+        rush=_rush(hours, int(last.timestamp() // HOUR)),
     )
 
 
-def _rush(hours: Mapping[int, float]) -> float | None:
+def _rush(hours: Mapping[int, float], this_hour: int) -> float | None:
     """From the third busiest day: a weekly job counts, but one night's runaway does not."""
     if len(hours) < 160:
         return None
-    peaks: dict[int, float] = defaultdict(float)
-    for hour, used in hours.items():
-        if (both := used + hours.get(hour - 1, 0.0)) > peaks[hour // 24]:
-            peaks[hour // 24] = both
-    return round(sorted(peaks.values())[-3], 1)
+    peaks = []
+    for days_ago in range(1, HOURLY_LOOKBACK.days + 1):
+        middle = this_hour - 24 * days_ago
+        uses = [hours.get(hour, 0.0) for hour in range(middle - LEEWAY - 1, middle + LEEWAY + 1)]
+        peaks.append(max(map(add, uses, uses[1:])))
+    return round(float(sorted(peaks)[-3]), 1)

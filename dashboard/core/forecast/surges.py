@@ -8,7 +8,7 @@ from dashboard.core.forecast.rhythm import Rhythm
 from dashboard.core.periods import Period
 from dashboard.core.readings import Meter
 
-SURGE_FACTOR = Decimal(4)
+SURGE_FACTOR = Decimal(3)
 FEWEST_UNITS = 25
 CALM = 1.5
 

@@ -20,7 +20,7 @@ def test_usual_use_is_one_times_the_usual():
 
 
 def test_a_runaway_is_measured_against_the_usual_rate():
-    assert surge(runaway(busy, feb(15, 10), 600), feb(15, 12)) == 6
+    assert round(surge(runaway(busy, feb(15, 10), 600), feb(15, 12))) == 6
 
 
 def test_a_runaway_is_still_a_surge_a_day_later():
@@ -37,6 +37,11 @@ def test_a_surge_that_ends_falls_back():
 
 def test_monday_morning_is_no_surge():
     assert surge(office, feb(15, 11)) == 1
+
+
+def test_a_large_nightly_job_does_not_hide_a_runaway_by_day():
+    usual = runaway(lambda at: 5 + 3000 * (at.hour == 2), feb(15, 12), 1000)
+    assert surge(usual, feb(15, 14)) >= SURGE_FACTOR
 
 
 def test_a_nightly_job_that_runs_late_is_no_surge():
