@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from dashboard.core.mapping import values
 from dashboard.core.mapping import vocabulary as words
-from dashboard.core.mapping.find_quotas import Subject, subject_of
+from dashboard.core.mapping.candidates import Subject, subject_of
 from dashboard.core.mapping.leaves import Leaf, listing
 from dashboard.core.mapping.schema import OverageFields
 
@@ -70,7 +70,7 @@ def find_overage(leaves: list[Leaf], quotas: set[Subject]) -> tuple[OverageField
         enabled=_switch(block, questions),
         spend=spend.leaf.path if spend else None,
         cap=cap.leaf.path if cap else None,
-        currency=_currency(money, leaves, questions),
+        currency=_currency(money, leaves, questions) if spends or caps else None,
         unit=unit,
         cap_unit=cap.unit if cap and cap.unit != unit else None,
     )
@@ -146,8 +146,6 @@ def _switch(block: dict[Leaf, frozenset[str]], questions: list[str]) -> str | No
 
 
 def _currency(money: list[Amount], leaves: list[Leaf], questions: list[str]) -> str | None:
-    if not money:
-        return None
     if named := next((amount.currency for amount in money if amount.currency), None):
         return f"'{named}'"
     stated = [

@@ -1,54 +1,14 @@
-"""Pairs each count with its limit.
+"""Decides which groups of numbers are certainly monthly quotas, and what to ask of the rest."""
 
-Every layout comes to the same thing. In quotas.search.used, usage.search, searches_used and
-items[?metric=='search'].used, one word gives the number's role and the rest say what is counted.
-"""
-
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from dashboard.core.mapping import values
 from dashboard.core.mapping import vocabulary as words
+from dashboard.core.mapping.candidates import Candidate, Subject, candidates_in, role_in, role_of
 from dashboard.core.mapping.leaves import Leaf, listing
-from dashboard.core.mapping.schema import QuotaFields, name_fault
-from dashboard.core.mapping.vocabulary import LIMIT, REMAINING, USED, VAGUE
-
-Subject = frozenset[str]
-
-
-@dataclass
-class Candidate:
-    """The numbers that speak of one subject, by role."""
-
-    subject: Subject
-    roles: dict[str, list[Leaf]] = field(default_factory=lambda: defaultdict(list))
-
-    @property
-    def leaves(self) -> list[Leaf]:
-        return [leaf for leaves in self.roles.values() for leaf in leaves]
-
-    @property
-    def counts(self) -> list[Leaf]:
-        return self.roles[USED] or self.roles[REMAINING]
-
-    @property
-    def limits(self) -> list[Leaf]:
-        return self.roles[LIMIT] or [leaf for leaf in self.roles[VAGUE] if self._adds_up_to(leaf)]
-
-    @property
-    def says_monthly(self) -> bool:
-        return any(leaf.words & words.MONTHLY for leaf in self.leaves)
-
-    def _adds_up_to(self, total: Leaf) -> bool:
-        """A total is the limit if it is what was used and what is left together."""
-        try:
-            used, left, whole = (
-                values.amount(leaf.value)
-                for leaf in (*self.roles[USED], *self.roles[REMAINING], total)
-            )
-        except ValueError:
-            return False
-        return "total" in total.own_words and left > 0 and used + left == whole
+from dashboard.core.mapping.schema import MAX_QUOTAS, QuotaFields, name_fault
+from dashboard.core.mapping.vocabulary import USED, VAGUE
 
 
 @dataclass
@@ -62,7 +22,9 @@ class Found:
 
 
 def find_quotas(leaves: list[Leaf]) -> Found:
-    candidates = _candidates(leaves)
+    candidates, strays = candidates_in(leaves)
+    if len(candidates) > 4 * MAX_QUOTAS:
+        return Found(questions=["There are too many counts to choose from."])
     found = Found(subjects={each.subject for each in candidates if each.counts and each.subject})
     for candidate, name in zip(candidates, _names(candidates), strict=True):
         quota = _fields(candidate, name)
@@ -73,38 +35,12 @@ def find_quotas(leaves: list[Leaf]) -> Found:
                 found.doubtful.append(quota)
         else:
             found.certain.append(quota)
+    if unplaced := _unplaced(strays, found.subjects):
+        found.questions.append(f"{listing(unplaced)}: is a quota's use or limit among these?")
     windows = [leaf for leaf in leaves if (leaf.words | leaf.notes) & words.LONG_WINDOW]
     if counted := [leaf for leaf in windows if role_of(leaf) == USED]:
         found.questions.append(f"{listing(counted)}: left out, as not counted by the month.")
     return found
-
-
-def role_of(leaf: Leaf) -> str | None:
-    """The innermost name that has a role word decides: limits.search, but quotas.search.used."""
-    return next(filter(None, map(_role, reversed(leaf.segments))), None)
-
-
-def subject_of(said: frozenset[str]) -> Subject:
-    subject = said - words.ROLES - words.NOISE
-    return subject - words.FILLER or subject
-
-
-def _role(segment: tuple[str, ...]) -> str | None:
-    return next((tier[w] for tier in words.ROLE_TIERS for w in segment[::-1] if w in tier), None)
-
-
-def _candidates(leaves: list[Leaf]) -> list[Candidate]:
-    candidates: dict[Subject, Candidate] = {}
-    for leaf in leaves:
-        if leaf.is_aside or leaf.words & (words.OVERAGE | words.OTHER_TIME | words.GAUGES):
-            continue
-        if leaf.is_spending_cap:
-            continue
-        role = role_of(leaf) or (LIMIT if {"per", "month"} <= leaf.own_words else None)
-        if role and (leaf.reads_as(values.limit) or leaf.reads_as(values.number)):
-            subject = subject_of(leaf.words)
-            candidates.setdefault(subject, Candidate(subject)).roles[role].append(leaf)
-    return list(candidates.values())
 
 
 def _doubt(
@@ -119,7 +55,7 @@ def _doubt(
         return f"which one is the {'use' if len(counts) > 1 else 'limit'}?"
     if not counts[0].reads_as(values.amount if candidate.roles[USED] else values.number):
         return "the count is not a number of zero or more."
-    if not limits[0].reads_as(_modest_limit):
+    if _may_mean_unlimited(limits[0]):
         return "is this a real limit, or does it stand for none?"
     metered = candidate.subject & words.METERED
     if (counts[0].words if metered else counts[0].words | counts[0].notes) & set(words.MONEY_UNITS):
@@ -133,9 +69,11 @@ def _doubt(
     return f"this {fault}." if (fault := name_fault(name)) else None
 
 
-def _modest_limit(value: object) -> None:
-    if (values.limit(value) or 0) >= 10**12:
-        raise ValueError
+def _may_mean_unlimited(leaf: Leaf) -> bool:
+    if not leaf.reads_as(values.limit):
+        return True
+    limit = values.limit(leaf.value)
+    return limit is not None and (limit >= 10**12 or "unlimited" in leaf.notes)
 
 
 def _is_worth_asking(candidate: Candidate, subjects: set[Subject]) -> bool:
@@ -144,9 +82,22 @@ def _is_worth_asking(candidate: Candidate, subjects: set[Subject]) -> bool:
         return False
     if all(leaf.own_words & (words.START | words.END) - {"to"} for leaf in candidate.leaves):
         return False
-    if any(_role(leaf.segments[-1]) for leaf in candidate.leaves):
+    if any(role_in(leaf.segments[-1]) for leaf in candidate.leaves):
         return True
     return not any(subject < candidate.subject for subject in subjects)
+
+
+def _unplaced(strays: list[Leaf], subjects: set[Subject]) -> list[Leaf]:
+    """Numbers in unknown words, that name something metered or come as a pair in an object."""
+    other = words.MONEY | words.SPEND | words.START | words.END | words.PERIOD
+    numbers = [
+        leaf
+        for leaf in strays
+        if leaf.value is not None and not leaf.own_words & other
+        if not any(subject <= leaf.words for subject in subjects)
+    ]
+    together = Counter(leaf.names[:-1] for leaf in numbers if len(leaf.names) > 1)
+    return [n for n in numbers if n.words & words.METERED or together[n.names[:-1]] > 1]
 
 
 def _fields(candidate: Candidate, name: str) -> QuotaFields:
@@ -167,8 +118,9 @@ def _names(candidates: list[Candidate]) -> list[str]:
 
 def _name_parts(candidate: Candidate) -> list[str]:
     leaf = (candidate.counts or candidate.leaves)[0]
+    telling = candidate.subject | words.ACTS
     parts = [
-        "_".join(word for word in words.split(name) if words.singular(word) in candidate.subject)
+        "_".join(word for word in words.split(name) if words.singular(word) in telling)
         for name in leaf.names
     ]
     return [part for part in parts if part] or ["usage"]

@@ -109,7 +109,8 @@ def _naming_keys(rows: list[dict[str, Any]]) -> tuple[str, ...]:
         if all(isinstance(row.get(key), str) for row in rows)
     ]
     names = [key for word in words.ROW_NAMES for key in shared if _is_name(key, word)]
-    names.sort(key=lambda key: not any(_is_metered(row[key]) for row in rows))
+    # Keys whose text is something that the vendor meters come first, whatever they are called.
+    names = [key for key in names + shared if any(_is_metered(row[key]) for row in rows)] + names
     windows = [key for key in shared if _is_window_key(key)]
     for name in names:
         for keys in ((name,), *((name, window) for window in windows)):
@@ -128,7 +129,8 @@ def _is_metered(name: str) -> bool:
 
 
 def _is_window_key(key: str) -> bool:
-    return set(map(words.singular, words.split(key[:100]))) <= words.WINDOW_KEYS | words.MONTHLY
+    named = set(map(words.singular, words.split(key[:100]))) - {"limit", "quota", "usage"}
+    return bool(named) and named <= words.WINDOW_KEYS
 
 
 def _note(key: str, value: object) -> set[str]:
@@ -137,7 +139,7 @@ def _note(key: str, value: object) -> set[str]:
     if named - {"second", "s", "minutes"} == {"window"} and type(value) is int:
         return {"second"} if value <= 7 * 86400 else set()
     if not isinstance(value, str):
-        return set()
+        return named & {"unlimited"} if value is True else set()
     said = set(map(words.singular, words.split(value[:100])))
     if "unit" in named and named <= {"unit", "amount", "currency", "money", "overage"}:
         return said & (words.MONEY | words.WINDOW)

@@ -46,12 +46,14 @@ PERIOD = MONTHLY | _words("period cycle billing window")
 ENVELOPE = _words(
     """data result response payload body attributes details info summary stats items rows entries
     meters metered metrics resources features products services categories operations breakdown
-    account organization org team individual subscription plan tier"""
+    account organization org team individual subscription plan tier settings config"""
 )
 # Words that do not say what is counted.
 NOISE = PERIOD | ENVELOPE | _words("this per of in by to date so far num number calendar utc")
 # Words that say it only when no other does.
 FILLER = _words("units requests calls amount value quantity")
+# A document and a document retrieval are one thing.
+ACTS = _words("retrievals fetches jobs queries")
 # What the vendor is known to meter by the month.
 METERED = _words("search document doc retrieval answer")
 
@@ -71,12 +73,12 @@ GAUGES = _words("active pending running queued inflight parallel size length tim
 # Keys whose text names a row of a list, best first; and keys whose text names a time window.
 ROW_NAMES = split(
     """metric meter resource quota feature operation name slug code kind category
-    service product endpoint action type key id label unit"""
+    service product sku endpoint action type key id label unit"""
 )
 WINDOW_KEYS = _words("window period interval per reset frequency granularity scope type kind unit")
 
 OVERAGE = _words("overage overuse overusage excess payg ondemand overrun overflow")
-SPEND = _words("amount accrued spend spending spent cost charge charged billed due owed used usage")
+SPEND = _words("amount accrued spend spending spent cost charge fee billed due owed used usage")
 CAP = _words("cap limit max maximum budget ceiling")
 ENABLED = _words("enabled enable on allow allowed active opt opted")
 MONEY_UNITS: dict[str, str | None] = {

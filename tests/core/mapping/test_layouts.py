@@ -88,6 +88,13 @@ def test_every_layout_is_read_in_any_ordinary_words_case_and_envelope(roles):
     "body",
     [
         rows(),
+        {"items": rows(key="what")},
+        {name.removesuffix("_used"): value for name, value in flat().items()},
+        flat(used="this_month"),
+        {
+            "usage": {"search": 812, "documents": 35, "answer_jobs": 7},
+            "quota": {"search_queries": 1000, "document_retrievals": 2000, "answers": None},
+        },
         {"usage": nested(percent_used=81.2, usage_pct=81, exhausted=False, unit="requests")},
         {"usage": nested(remaining=5, overage=0, overage_unit_price_cents=2, billable=0)},
         {"usage": nested(rate_limit_per_minute=60, resets_at="2027-02-01T00:00:00Z")},
@@ -145,6 +152,9 @@ def test_only_monthly_quotas_are_taken_from_among_other_numbers(body):
         ({"exports": {"used": None, "limit": 9}}, "exports.used"),
         ({"exports": {"used": 5, "limit": 2**63 - 1}}, "exports.used"),
         ({"exports": {"used": 5, "limit": 9, "period": "day"}}, "exports.used"),
+        ({"exports": {"used": 5, "limit": 9, "limit_window": "hour"}}, "exports.used"),
+        ({"exports": {"used": 5, "limit": 0, "unlimited": True}}, "exports.limit"),
+        ({"exports": {"done": 5, "out": 9}}, "exports.done"),
         ({"daily": {"searches": {"used": 5, "limit": 9}}}, "daily.searches.used"),
         ({"searches_used_today": 5, "searches_daily_limit": 9}, "searches_used_today"),
         ({"total_used": 854, "total_limit": 3000}, "total_used"),
