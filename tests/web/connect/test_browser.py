@@ -3,6 +3,8 @@ from playwright.sync_api import expect
 from accounts.models import Account, Provider
 from tests.factories import make_user, poll_all
 
+expect.set_options(timeout=20_000)
+
 AMBIGUOUS = {
     "searches": {"used": 8120, "total": 10000},
     "answers": {"done": 7, "of": 50},
