@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from random import Random
 
+from django.conf import settings
+
 from dashboard.core.periods import Period, month_of
 from dashboard.demo import demand
 from dashboard.demo.cast import Part
@@ -12,15 +14,15 @@ from dashboard.demo.standin.ledger import QUOTAS
 from dashboard.demo.standin.server import StandIn
 from dashboard.demo.traffic import Traffic
 
-HOURLY_FOR = timedelta(days=90)
 # A batch's usage before and after needs readings close to it.
 CLOSELY_FOR, CLOSE_STEP = timedelta(days=7), timedelta(minutes=5)
 BATCH_HOUR = 2
-# When no poll succeeded: how long ago, for how long, and why. With no cause, nothing was running.
+# When no poll succeeded: how long ago, for how long, why, and for which team if not for all.
+# With no cause, nothing was running.
 OUTAGES = (
-    (timedelta(hours=33), timedelta(hours=3), "quota_service_unavailable"),
-    (timedelta(days=12), timedelta(hours=9), "timeout"),
-    (timedelta(days=47), timedelta(hours=50), ""),
+    (timedelta(hours=33), timedelta(hours=2), "quota_service_unavailable", None),
+    (timedelta(days=12), timedelta(hours=9), "timeout", "Casework"),
+    (timedelta(days=47), timedelta(hours=50), "", None),
 )
 
 
@@ -66,10 +68,13 @@ class Actor:
         ago = self.now - moment
         if self.part.trouble and ago < self.part.trouble[1]:
             return self.part.trouble[0]
-        return next((why for start, length, why in OUTAGES if start - length < ago <= start), None)
+        for start, length, cause, team in OUTAGES:
+            if start - length < ago <= start and team in (None, self.part.team):
+                return cause
+        return None
 
     def _steps(self) -> Iterator[Period]:
-        start, hourly_from = self.since, (self.now - HOURLY_FOR).date()
+        start, hourly_from = self.since, (self.now - settings.HISTORY_DAYS * DAY).date()
         while start < self.now:
             length = HOUR if start.date() >= hourly_from else DAY
             if self.part.nightly_batch and self.now - start < CLOSELY_FOR:

@@ -33,7 +33,8 @@ class Part:
     per_minute: int = 300
     # Those that report their calls, the busiest first. Each uses the key of its own name.
     applications: tuple[str, ...] = ()
-    unreported: float = 0.02
+    # The share of use that no application reports.
+    unreported: float = 0.0
     nightly_batch: bool = False
     # The error that every poll has met for this long.
     trouble: tuple[str, timedelta] | None = None
@@ -109,8 +110,8 @@ CAST = (
         "launch",
         (50_000, 20_000, 1_000),
         (Key("monitor", 160),),
-        load=(0.84, 0.5, 0.2),
-        standing={"search": 0.962},
+        load=(0.88, 0.5, 0.2),
+        standing={"search": 0.96174},
     ),
     Part(
         "contract-review",
@@ -118,8 +119,8 @@ CAST = (
         "scale",
         (100_000, 50_000, 2_000),
         (Key("review-api", 52), Key("review-batch", 52)),
-        load=(0.5, 0.98, 0.6),
-        standing={"documents": 1.124},
+        load=(0.5, 1.17, 0.6),
+        standing={"documents": 1.12346},
         cap="400",
         per_minute=600,
     ),
@@ -129,7 +130,7 @@ CAST = (
         "launch",
         (2_000, 2_000, 100),
         (Key("exporter", 88),),
-        load=(0.25, 0.95, 0.1),
+        load=(0.25, 1.08, 0.1),
         standing={"documents": 1.29},
         cap="10",
         per_minute=60,

@@ -15,7 +15,7 @@ from dashboard.core.failures import Failure, Remedy, classify
 from dashboard.core.periods import Period, month_of
 from dashboard.core.readings import OVERAGE, Meter
 from dashboard.core.rules import DEFAULTS, Kind, Rulebook
-from dashboard.demo.actor import HOURLY_FOR, Actor
+from dashboard.demo.actor import Actor
 from dashboard.demo.standin.customer import ERRORS, Customer, error
 from dashboard.demo.standin.layouts import Body, nested
 from dashboard.demo.standin.ledger import CURRENCY
@@ -25,6 +25,7 @@ from dashboard.usage.polls import Poll
 from dashboard.usage.rollups import Observation
 from dashboard.usage.schedule import Claim
 
+ALERTS_FOR = timedelta(days=90)
 LAST_LOOK = timedelta(seconds=15)
 HICCUPS = ("timeout", "http_502", "rate_limit_exceeded", "quota_service_unavailable")
 HICCUPS_A_DAY = 0.25
@@ -44,7 +45,7 @@ class History:
         """Only readings that pass a level, and the last, go through the rules."""
         levels = None
         for observation in self._observe():
-            if self.actor.now - observation.at < HOURLY_FOR:
+            if self.actor.now - observation.at < ALERTS_FOR:
                 before, levels = levels, _levels(observation)
                 if levels != before:
                     self._poll(observation)

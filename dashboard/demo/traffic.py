@@ -54,7 +54,7 @@ class Traffic:
     def work(self, quota: str, units: int, step: Period, *, outage: bool = False) -> None:
         for _ in range(units):
             task = self._task(step.start + (step.end - step.start) * self.random.random())
-            if outage and self.random.random() < 0.6:
+            if outage and self.random.random() < 0.35:
                 self._fail(task.after(-40), quota, "quota_service_unavailable", retry_after=30)
             self._do(task, quota)
             for chance, mishap in self._mishaps[quota]:

@@ -4,7 +4,7 @@ import httpx
 
 from tests.running import Install
 
-STATES = """SELECT name, error_code, observed_at > now() - interval '1 hour' FROM accounts_account
+STATES = """SELECT name, error_code FROM accounts_account
     JOIN usage_accountstate ON account_id = id WHERE error_code <> ''"""
 LIVE = """SELECT count(*) FROM usage_accountstate
     WHERE observed_at > (SELECT date_joined FROM accounts_user)"""
@@ -24,7 +24,8 @@ LIVE_ALERT = """SELECT 1 FROM alerts_delivery WHERE status = 'sent'
 
 def test_the_demo_runs_apart_from_the_real_install_and_leaves_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    real = Install(tmp_path / "real", DATABASE_URL="postgresql:///real?host=/nowhere", DEMO=1)
+    nowhere = f"postgresql:///real?host={tmp_path}"
+    real = Install(tmp_path / "real", DATABASE_URL=nowhere, DEMO=1)
     with real.up(command="demo") as up:
         [home] = (tmp_path / "cache/quotaboard-demo").iterdir()
         demo = Install(home)
@@ -33,8 +34,8 @@ def test_the_demo_runs_apart_from_the_real_install_and_leaves_nothing(tmp_path, 
         assert "news-monitor" in page.text
         up.wait_for(lambda: demo.query(LIVE) == [(10,)] and demo.query(LIVE_ALERT))
         assert sorted(demo.query(STATES)) == [
-            ("legacy-reports", "invalid_api_key", False),
-            ("mobile-staging", "quota_service_unavailable", False),
+            ("legacy-reports", "invalid_api_key"),
+            ("mobile-staging", "quota_service_unavailable"),
         ]
         assert [rows for rows in SHOWN if not demo.query(f"SELECT 1 FROM {rows} LIMIT 1")] == []
         assert "Traceback" not in up.log

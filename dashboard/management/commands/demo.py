@@ -19,7 +19,8 @@ class Command(BaseCommand):
         home = homes.own_home()
         if home != settings.HOME:
             homes.remove_abandoned()
-            relaunch_in(home, POLL_SECONDS="10")
+            # Hourly detail for this month and the last is enough, and quicker to make up.
+            relaunch_in(home, POLL_SECONDS="10", HISTORY_DAYS="62")
 
         # Slow to import, and of no use before the relaunch.
         from dashboard.demo.show import Show
