@@ -113,6 +113,7 @@ class Migration(migrations.Migration):
                     "wants_report",
                     models.BooleanField(default=False, verbose_name="send the monthly report"),
                 ),
+                ("reported", models.DateTimeField(editable=False, null=True)),
                 ("leased_until", models.DateTimeField(editable=False, null=True)),
                 ("not_before", models.DateTimeField(editable=False, null=True)),
                 ("attempted_at", models.DateTimeField(editable=False, null=True)),
