@@ -15,6 +15,7 @@ from dashboard.alerts import (
     health_rules,
     heartbeat,
     key_rules,
+    monthly,
     outbox,
     reading_rules,
     upkeep,
@@ -73,6 +74,7 @@ def tidy() -> None:
     """Work that can wait a minute. One job's failure does not keep the others from running."""
     jobs: list[Callable[[datetime], object]] = [
         heartbeat.ping,
+        monthly.send_due,
         outbox.give_up,
         key_rules.check,
         verification.verify_due,

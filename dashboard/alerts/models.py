@@ -165,6 +165,8 @@ class Channel(models.Model):
     accounts = models.ManyToManyField(Account, blank=True, related_name="+")
     min_severity = models.SmallIntegerField(choices=SEVERITY_CHOICES, default=State.WARNING.value)
     wants_report = models.BooleanField("send the monthly report", default=False)
+    # The start of the last month whose report was queued.
+    reported = models.DateTimeField(null=True, editable=False)
 
     leased_until = models.DateTimeField(null=True, editable=False)
     # Back-off and Retry-After.

@@ -75,14 +75,18 @@ def tell(channels: Sequence[Channel], notice: Notice, now: datetime) -> list[Del
     )
 
 
+def scope_of(channel: Channel) -> Q:
+    """A condition on a row's `account`: empty for a channel that hears of them all."""
+    chosen = list(channel.accounts.values_list("pk", flat=True))
+    if not (chosen or channel.teams):
+        return Q()
+    return Q(account__team__in=channel.teams) | Q(account__in=chosen)
+
+
 def _routed_to(channel: Channel, alerts: QuerySet[Alert]) -> QuerySet[Alert]:
-    chosen = Channel.accounts.through.objects.filter(channel=channel)
-    in_scope = Q(account__team__in=channel.teams) | Q(account__in=chosen.values("account"))
-    if not channel.teams:
-        in_scope |= Q(~Exists(chosen))
     about_another_channel = Q(kind=Kind.CHANNEL_BROKEN) & ~Q(subject=str(channel.pk))
     return alerts.filter(
-        Q(in_scope, account__isnull=False) | about_another_channel,
+        Q(scope_of(channel), account__isnull=False) | about_another_channel,
         severity__gte=channel.min_severity,
     )
 

@@ -116,8 +116,11 @@ def tracked_since(account_id: int) -> datetime | None:
 
 def read_early(month: Month, now: datetime) -> bool:
     """Whether a finished month was last read so early that its total may be short."""
-    allowed = min(stale_after(settings.POLL_SECONDS), HOUR)
-    return month.period_end <= now and month.period_end - month.last_at > allowed
+    return month.period_end <= now and month.period_end - month.last_at > early_margin()
+
+
+def early_margin() -> timedelta:
+    return min(stale_after(settings.POLL_SECONDS), HOUR)
 
 
 def snapshot_at(account_id: int, moment: datetime) -> Snapshot | None:

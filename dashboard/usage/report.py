@@ -1,0 +1,135 @@
+"""One month across accounts. The sums are the database's, so that 10,000 accounts stay quick."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+
+from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet, Sum
+from django.db.models.functions import NullIf
+
+from accounts.models import Account
+from dashboard.core.periods import Period, month_of
+from dashboard.core.readings import OVERAGE, Meter
+from dashboard.usage import series
+from dashboard.usage.models import Month
+
+HABIT_MONTHS = 3
+FAR_UNDER = Decimal("0.25")
+SHARE = F("used") / NullIf("limit", 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One meter of one account. `before` is None if the month before was not tracked."""
+
+    account: Account
+    row: Month
+    before: Decimal | None
+    change: Decimal | None
+    read_early: bool
+
+    @property
+    def meter(self) -> Meter:
+        return Meter(self.row.used, self.row.limit)
+
+
+@dataclass(frozen=True, slots=True)
+class Spend:
+    team: str
+    currency: str
+    amount: Decimal | None
+    before: Decimal | None
+
+
+@dataclass(frozen=True, slots=True)
+class Misfit:
+    """A quota that was far under, or used up, month after month."""
+
+    account_id: int
+    account: str
+    meter: str
+    lowest_percent: Decimal
+    highest_percent: Decimal
+
+
+@dataclass(frozen=True)
+class Report:
+    """`scope` is a condition on `account`, to report on some accounts only."""
+
+    period: Period
+    now: datetime
+    scope: Q
+
+    @property
+    def is_over(self) -> bool:
+        return self.period.end <= self.now
+
+    def rows(self, back: int = 0, months: int = 1) -> QuerySet[Month]:
+        return Month.objects.filter(
+            self.scope,
+            period_start__gte=month_of(self.period.start, 1 - back - months).start,
+            period_start__lt=month_of(self.period.start, -back).end,
+        )
+
+    def accounts(self) -> QuerySet[Account]:
+        return Account.objects.filter(Exists(self.rows().filter(account=OuterRef("pk"))))
+
+    def headline(self) -> dict[str, int]:
+        """How many accounts were tracked, used up a quota, and were last read early."""
+        full = ~Q(meter=OVERAGE) & Q(limit__gt=0, used__gte=F("limit"))
+        early = Q(period_end__lte=self.now, last_at__lt=F("period_end") - series.early_margin())
+        return self.rows().aggregate(
+            tracked=Count("account", distinct=True),
+            used_up=Count("account", distinct=True, filter=full),
+            read_early=Count("account", distinct=True, filter=early),
+        )
+
+    def lines(self, accounts: Sequence[Account]) -> list[Line]:
+        by_account = defaultdict(list)
+        for row in series.monthly([each.pk for each in accounts], self.period, 2):
+            by_account[row.account_id].append(row)
+        return [line for each in accounts for line in self._lines(each, by_account[each.pk])]
+
+    def _lines(self, account: Account, rows: list[Month]) -> list[Line]:
+        earlier = {(r.meter, r.currency): r.used for r in rows if r.period_start not in self.period}
+        lines = []
+        for row in sorted(rows, key=lambda row: (row.meter == OVERAGE, row.meter)):
+            if row.period_start in self.period:
+                before = earlier.get((row.meter, row.currency))
+                # A month in progress against a whole one would only mislead.
+                change = row.used - before if self.is_over and before is not None else None
+                lines.append(Line(account, row, before, change, series.read_early(row, self.now)))
+        return lines
+
+    def spend(self, *, by_team: bool) -> list[Spend]:
+        """Currencies are never mixed. Amounts in an unknown one are not added up at all."""
+        this = Q(period_start__gte=self.period.start)
+        rows = self.rows(months=2).filter(meter=OVERAGE).exclude(currency="")
+        groups = rows.values("currency", *(["account__team"] if by_team else [])).annotate(
+            amount=Sum("used", filter=this), before=Sum("used", filter=~this)
+        )
+        return [
+            Spend(each.get("account__team", ""), each["currency"], each["amount"], each["before"])
+            for each in groups.order_by("currency", F("amount").desc(nulls_last=True))
+            if each["amount"] or each["before"]
+        ]
+
+    def spend_without_currency(self) -> int:
+        return self.rows().filter(meter=OVERAGE, currency="", used__gt=0).count()
+
+    def misfits(self, *, over: bool) -> list[Misfit]:
+        """By whole months only. One that was cut short says nothing of being under."""
+        under = Q(used__lte=F("limit") * FAR_UNDER, last_at__gte=F("period_end") - series.DAY)
+        habitual = (
+            self.rows(back=0 if self.is_over else 1, months=HABIT_MONTHS)
+            .filter(Q(used__gte=F("limit")) if over else under, limit__gt=0)
+            .exclude(meter=OVERAGE)
+            .values_list("account_id", "account__name", "meter")
+            .annotate(lowest=Min(SHARE) * 100, highest=Max(SHARE) * 100)
+            .alias(months=Count("*"))
+            .filter(months__gte=HABIT_MONTHS)
+        )
+        ordered = habitual.order_by("-lowest" if over else "highest", "account__name")
+        return [Misfit(*row) for row in ordered]

@@ -1,0 +1,80 @@
+from decimal import Decimal
+
+from django.core.paginator import Paginator
+from django.db.models import Min, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from accounts.access import allow
+from accounts.models import Role
+from dashboard.calls import errors
+from dashboard.core import wording
+from dashboard.core.periods import month_of
+from dashboard.core.readings import OVERAGE
+from dashboard.usage import status
+from dashboard.usage.models import Month
+from dashboard.usage.report import FAR_UNDER, HABIT_MONTHS, Line, Report
+from dashboard.web.months import MonthPicker, pick_month
+
+PAGE_SIZE = 50
+LISTED = 10
+
+
+def chosen(request: HttpRequest) -> tuple[Report, MonthPicker]:
+    """Last month, unless tracking began in this one."""
+    now = timezone.now()
+    since = Month.objects.aggregate(first=Min("period_start"))["first"] or now
+    months = pick_month(request, now, default=-1 if since < month_of(now).start else 0, since=since)
+    return Report(months.period, now, Q()), months
+
+
+def top_errors(report: Report) -> list[errors.ErrorCount]:
+    return sorted(errors.totals(errors.Scope(report.period)), key=lambda each: -each.count)
+
+
+@allow(Role.VIEWER)
+@require_safe
+def report_page(request: HttpRequest) -> HttpResponse:
+    report, months = chosen(request)
+    accounts = report.accounts().order_by(*status.BY_NAME)
+    page = Paginator(accounts, PAGE_SIZE).get_page(request.GET.get("page"))
+    misfits = {
+        "Used up every month": report.misfits(over=True),
+        f"At most {FAR_UNDER:.0%} used every month": report.misfits(over=False),
+    }
+    context = {
+        "months": months,
+        "is_over": report.is_over,
+        "headline": report.headline(),
+        "totals": report.spend(by_team=False),
+        "teams": report.spend(by_team=True),
+        "no_currency": report.spend_without_currency(),
+        "errors": top_errors(report)[:LISTED],
+        "habit_months": HABIT_MONTHS,
+        "misfits": [(title, len(found), found[:LISTED]) for title, found in misfits.items()],
+        "page": page,
+        "lines": [_cells(line) for line in report.lines(list(page))],
+    }
+    return render(request, "reports/page.html", context)
+
+
+def _cells(line: Line) -> dict[str, object]:
+    name, currency, percent = line.row.meter, line.row.currency, line.meter.percent
+
+    def amount(value: Decimal) -> str:
+        return wording.money(value, currency) if name == OVERAGE else wording.number(value)
+
+    change = "–"
+    if line.change is not None:
+        change = ("+" if line.change > 0 else "−" if line.change else "") + amount(abs(line.change))
+    return {
+        "account": line.account,
+        "label": wording.label(name),
+        "usage": wording.usage(name, line.meter, currency),
+        "percent": "–" if percent is None else wording.percent(percent),
+        "before": "not tracked" if line.before is None else amount(line.before),
+        "change": change,
+        "read_early": line.read_early and wording.instant(line.row.last_at),
+    }
