@@ -8,14 +8,14 @@ import os
 import signal
 import sys
 from contextlib import nullcontext
-from importlib.metadata import version
+from importlib.metadata import distributions
 from typing import NoReturn
 
 import django
 import psycopg
+from django import db
 from django.core.management import CommandError, get_commands, load_command_class
 from django.core.management.base import BaseCommand
-from django.db import InterfaceError, OperationalError, connection
 
 from dashboard.core.refusal import Refusal
 
@@ -24,9 +24,10 @@ DJANGO_COMMANDS_WITHOUT_DATABASE = {"check", "diffsettings", "findstatic", "make
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, _leave_in_order)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # even as a script's background job
+    signal.signal(signal.SIGTERM, _leave_in_order)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, _leave_in_order)
     try:
         _dispatch(sys.argv[1:])
         sys.stdout.flush()
@@ -34,8 +35,8 @@ def main() -> None:
         _refuse(str(error), error.returncode)
     except Refusal as error:
         _refuse(str(error))
-    except (OperationalError, InterfaceError, psycopg.OperationalError) as error:
-        _refuse("The database failed: " + " ".join(str(error).split()))
+    except (db.Error, psycopg.Error) as error:  # whose later lines can quote a row
+        _refuse("The database failed: " + str(error).partition("\n")[0])
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(128 + signal.SIGPIPE)
@@ -46,9 +47,6 @@ def main() -> None:
 
 
 def _dispatch(arguments: list[str]) -> None:
-    if arguments in (["--version"], ["version"]):
-        print(version("quotaboard"))
-        return
     gc.disable()  # what start-up creates is no garbage, and searching it takes time
     django.setup()
     gc.freeze()
@@ -56,6 +54,8 @@ def _dispatch(arguments: list[str]) -> None:
     match arguments:
         case [] | ["help" | "--help" | "-h"]:
             _list_commands()
+        case ["--version" | "version"]:
+            print(next((each.version for each in distributions(name="quotaboard")), "unknown"))
         case ["help", name]:
             _load(name).print_help("quotaboard", name)
         case [name, *rest]:
@@ -83,7 +83,7 @@ def _run(name: str, arguments: list[str]) -> None:
     options = vars(command.create_parser("quotaboard", name).parse_args(arguments))
     options["skip_checks"] = True  # they import every page; CI runs them
     if name == "makemigrations":  # or it would look for a database to compare histories with
-        connection.settings_dict["ENGINE"] = "django.db.backends.dummy"
+        db.connection.settings_dict["ENGINE"] = "django.db.backends.dummy"
     needs_database = getattr(
         command, "needs_database", name not in DJANGO_COMMANDS_WITHOUT_DATABASE
     )

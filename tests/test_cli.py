@@ -50,6 +50,17 @@ def test_a_lost_or_wrong_encryption_key_is_reported_and_never_replaced(
     install.run("status")
 
 
+def test_a_database_that_is_not_ours_to_use_is_refused(install, external_database):
+    stranger = external_database.partition("&dbname")[0]
+    assert "may not create tables" in install.refusal("status", DATABASE_URL=stranger)
+    install.variables["DATABASE_URL"] = external_database
+    install.query(
+        "CREATE TABLE django_migrations AS "
+        "SELECT 1 AS id, 'shop' AS app, '0001_initial' AS name, now() AS applied"
+    )
+    assert "another program's: it has shop.0001_initial" in install.refusal("status")
+
+
 def test_behind_https_the_deployment_checks_are_clean(install):
     report = install.run("check", "--deploy", URL="https://quota.example.com")
     assert "no issues" in report

@@ -53,6 +53,9 @@ def setup_lock(url: str) -> Iterator[psycopg.Connection[Any]]:
             raise Refusal(f"The database must be Postgres {OLDEST_POSTGRES} or later.")
         if direct.info.parameter_status("server_encoding") != "UTF8":
             raise Refusal("The database must be created with ENCODING 'UTF8'.")
+        allowed = direct.execute("SELECT has_schema_privilege(current_schema(), 'CREATE')")
+        if allowed.fetchone() != (True,):
+            raise Refusal("The database's user may not create tables; make it the owner.")
         direct.execute("SELECT pg_advisory_lock(%s)", [SETUP_LOCK])
         yield direct
 

@@ -93,12 +93,13 @@ class EmbeddedPostgres:
             if time.monotonic() > deadline:
                 raise self._failure("does not answer")
             if not is_held(self._alive):
-                self._start()
+                with locked(self._alive) as alive:
+                    self._start(alive)
             time.sleep(0.01)
 
-    def _start(self) -> None:
+    def _start(self, alive: int) -> None:
         if not self.data.exists():
-            self._create_cluster()
+            self._create_cluster(alive)
         if (version := (self.data / "PG_VERSION").read_text().strip()) != MAJOR_VERSION:
             raise Refusal(f"{self.data} is for Postgres {version}; this is {MAJOR_VERSION}.")
         # None of its processes is left, but the pid in these may be another program's by now.
@@ -107,10 +108,9 @@ class EmbeddedPostgres:
         owner = self.home.stat().st_uid or UID_UNDER_ROOT
         settings = SERVER_SETTINGS | ({} if self.durable else {"fsync": "off"})
         options = [f"--{name}={value}" for name, value in settings.items()]
-        with locked(self._alive) as alive:
-            self._server = self._spawn("postgres", options, self.data, owner, keep=(alive,))
+        self._server = self._spawn("postgres", options, self.data, owner, alive)
 
-    def _create_cluster(self) -> None:
+    def _create_cluster(self, alive: int) -> None:
         draft = self.data.with_suffix(".new")
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(mode=0o700)
@@ -119,12 +119,12 @@ class EmbeddedPostgres:
         options += [] if self.durable else ["--no-sync"]
         # Unlike the server, initdb insists on a user with a name.
         owner = os.geteuid() or pwd.getpwnam("nobody").pw_uid
-        if self._spawn("initdb", options, draft, owner).wait():
+        if self._spawn("initdb", options, draft, owner, alive).wait():
             raise self._failure("could not be created")
         draft.rename(self.data)
 
     def _spawn(
-        self, name: str, options: list[str], data: Path, owner: int, keep: tuple[int, ...] = ()
+        self, name: str, options: list[str], data: Path, owner: int, alive: int
     ) -> subprocess.Popen[bytes]:
         as_root = os.geteuid() == 0
         if as_root and data.stat().st_uid != owner:
@@ -142,7 +142,7 @@ class EmbeddedPostgres:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                pass_fds=keep,
+                pass_fds=[alive],
                 start_new_session=True,  # Ctrl-C in one command must not reach a shared server
                 user=owner if as_root else None,
                 group=owner if as_root else None,

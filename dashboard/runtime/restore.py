@@ -17,7 +17,7 @@ from dashboard.runtime.archive import MANIFEST, Keys, Manifest, ask_passphrase
 from dashboard.runtime.database import setup_lock
 from dashboard.runtime.home import Home
 from dashboard.runtime.locks import is_held
-from dashboard.runtime.startup import bring_up_to_date, running_database
+from dashboard.runtime.startup import bring_up_to_date, check_known, running_database
 
 LARGEST_MANIFEST = 10 << 20
 # Whatever else a team enters or gathers belongs to one of these.
@@ -34,7 +34,7 @@ def restore(path: Path) -> None:
             manifest = _verified_manifest(archive)
         except DAMAGE:
             raise Refusal(f"{path} is damaged, or is not a Quotaboard backup.") from None
-        _check_release(manifest)
+        check_known(manifest.migrations, MigrationLoader(None), "This backup")
         keys = _keys(manifest)
         if home.up_lock.exists() and is_held(home.up_lock):
             raise Refusal(f"Quotaboard is running on {home.path}; restore into an empty home.")
@@ -55,12 +55,6 @@ def _verified_manifest(archive: ZipFile) -> Manifest:
     return manifest
 
 
-def _check_release(manifest: Manifest) -> None:
-    if unknown := set(manifest.migrations) - MigrationLoader(None).disk_migrations.keys():
-        app, name = min(unknown)
-        raise Refusal(f"This backup is from a later release (it has {app}.{name}); upgrade first.")
-
-
 def _keys(manifest: Manifest) -> Keys | None:
     if manifest.keys is None:
         if not settings.ENCRYPTION_KEYS:
@@ -79,6 +73,8 @@ def _keys(manifest: Manifest) -> Keys | None:
 
 
 def _check_unused() -> None:
+    loader = MigrationLoader(connection)
+    check_known(loader.applied_migrations, loader, "This database")
     present = connection.introspection.table_names()
     for model in map(apps.get_model, SIGNS_OF_USE):
         if model._meta.db_table in present and model._base_manager.exists():

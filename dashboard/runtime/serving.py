@@ -8,10 +8,10 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib import import_module
 
-from accounts.signin import first_admin_link
 from django.conf import settings
 from kombu.exceptions import OperationalError
 
+from accounts.signin import first_admin_link
 from dashboard.celery import app
 from dashboard.core.refusal import Refusal
 from dashboard.runtime.home import Home

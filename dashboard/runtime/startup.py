@@ -1,13 +1,15 @@
 """Getting the database ready for a command, whatever state the home is in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 
+from dashboard.core.refusal import Refusal
 from dashboard.runtime.backup import copy_before_migrating
 from dashboard.runtime.database import setup_lock
 from dashboard.runtime.home import Home
@@ -38,6 +40,7 @@ def ready_database() -> Iterator[EmbeddedPostgres | None]:
 def bring_up_to_date() -> None:
     with setup_lock(settings.DATABASE_URL) as direct:
         executor = MigrationExecutor(connection)
+        check_known(executor.loader.applied_migrations, executor.loader, "This database")
         is_new = not executor.loader.applied_migrations
         settle_keys(database_is_new=is_new)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
@@ -47,6 +50,14 @@ def bring_up_to_date() -> None:
         check_keys_fit()
         if not settings.BROKER_URL:
             ensure_queue(direct)
+
+
+def check_known(applied: Iterable[tuple[str, str]], loader: MigrationLoader, holder: str) -> None:
+    ours = loader.disk_migrations
+    squashed = {tuple(key) for migration in ours.values() for key in migration.replaces}
+    if unknown := set(applied) - ours.keys() - squashed:
+        app, name = min(unknown)
+        raise Refusal(f"{holder} is a later release's or another program's: it has {app}.{name}.")
 
 
 def close_connections() -> None:
