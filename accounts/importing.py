@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, models, transaction
 
-from accounts import crypto
+from accounts import audit, crypto
 from accounts.models import Account, ApiKey, Provider
 from accounts.models.key import clean_secret
 from accounts.models.provider import origin_of
@@ -146,6 +146,7 @@ class _Plan:
     def save(self) -> Summary:
         for model, things in self.added.items():
             model._default_manager.bulk_create(things, batch_size=BATCH)
+            audit.record(things, "create", note="Imported")
         alike = defaultdict(list)
         for thing, names in self.updated.items():
             alike[type(thing), tuple(sorted(names))].append(thing)
@@ -154,6 +155,7 @@ class _Plan:
             model._default_manager.bulk_create(
                 things, BATCH, update_conflicts=True, update_fields=fields, unique_fields=["pk"]
             )
+            audit.record(things, "update", note=f"Imported: {', '.join(fields)}")
         return Summary(len(self.added[Account]), len(self.added[ApiKey]), len(self.updated))
 
 

@@ -110,7 +110,7 @@ def _changes(
     said = {(pk, subject): (team, title, body) for pk, subject, team, title, body in rows}
     for finding in firing:
         verdict = finding.verdict
-        before = said.pop((finding.account_id, verdict.subject), None)
+        before = said.pop((finding.account_id or 0, verdict.subject), None)
         if not (
             before and isinstance(verdict, Firing) and before[1:] == (verdict.title, verdict.body)
         ):

@@ -4,17 +4,18 @@ The new key is saved beside the old ones before any row changes, so that every r
 every moment, by this process and by any other.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
-from django.apps import apps
 from django.conf import settings
-from django.db import models, transaction
+from django.db import transaction
+from django.db.models import QuerySet
 
 from dashboard.config import load_config
 from dashboard.core.refusal import Refusal
 from dashboard.runtime.home import Home
+from dashboard.runtime.keys import stored_secrets
 from dashboard.runtime.locks import locked
 from dashboard.usage import sql
 
@@ -51,10 +52,10 @@ def drop_old_keys() -> int:
 
 def _rewrite_all(keys: list[str]) -> int:
     ciphers, tally = [Fernet(key) for key in keys], Tally()
-    for model, column in _encrypted_columns():
-        ids = list(model._default_manager.exclude(**{column: ""}).values_list("pk", flat=True))
+    for rows, column in stored_secrets():
+        ids = list(rows.values_list("pk", flat=True))
         for start in range(0, len(ids), BATCH):
-            _rewrite(model, column, ids[start : start + BATCH], ciphers, tally)
+            _rewrite(rows.filter(pk__in=ids[start : start + BATCH]), column, ciphers, tally)
     if tally.unreadable:
         raise Refusal(
             f"Stored secrets that no key of this install can read: {tally.unreadable:,}. The rest "
@@ -63,20 +64,10 @@ def _rewrite_all(keys: list[str]) -> int:
     return tally.rewritten
 
 
-def _encrypted_columns() -> Iterator[tuple[type[models.Model], str]]:
-    for model in apps.get_models():
-        for field in model._meta.concrete_fields:
-            if field.name.startswith("encrypted_"):
-                yield model, field.name
-
-
 @transaction.atomic
-def _rewrite(
-    model: type[models.Model], column: str, ids: list[int], ciphers: list[Fernet], tally: Tally
-) -> None:
-    rows = model._default_manager.filter(pk__in=ids).exclude(**{column: ""}).only(column)
+def _rewrite(rows: QuerySet[Any], column: str, ciphers: list[Fernet], tally: Tally) -> None:
     changed = []
-    for row in rows.order_by("pk").select_for_update(no_key=True):
+    for row in rows.only(column).order_by("pk").select_for_update(no_key=True):
         ciphertext = getattr(row, column)
         if _opens(ciphers[0], ciphertext):
             continue

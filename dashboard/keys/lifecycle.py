@@ -4,6 +4,7 @@ from django.db import transaction
 from django.db.models import Case, Exists, F, Max, Min, OuterRef, Q, Value, When
 from django.utils import timezone
 
+from accounts import audit
 from accounts.models import Account, ApiKey
 from accounts.models.key import ApiKeyQuerySet, first_verification
 from dashboard.usage import schedule
@@ -27,13 +28,13 @@ def poll_with(key: ApiKey) -> None:
 
 @transaction.atomic
 def hand_over(keys: ApiKeyQuerySet, owner: str) -> int:
-    return _locked(keys).update(owner=owner)
+    return _audited(keys, f"Owner changed to {owner}").update(owner=owner)
 
 
 @transaction.atomic
 def retire(keys: ApiKeyQuerySet) -> int:
     """Stop polling with these keys. Each is still checked daily, until it is seen revoked."""
-    retiring = _locked(keys.filter(status__in=(Status.ACTIVE, Status.REJECTED)))
+    retiring = _audited(keys.filter(status__in=(Status.ACTIVE, Status.REJECTED)), "Retired")
     count = retiring.update(
         status=Status.RETIRED,
         retired_at=timezone.now(),
@@ -46,7 +47,7 @@ def retire(keys: ApiKeyQuerySet) -> int:
 
 @transaction.atomic
 def reinstate(keys: ApiKeyQuerySet) -> None:
-    returning = _locked(keys.filter(status=Status.RETIRED))
+    returning = _audited(keys.filter(status=Status.RETIRED), "Put back in service")
     returning.update(
         status=Case(When(rejection="", then=Value(Status.ACTIVE)), default=Value(Status.REJECTED)),
         retired_at=None,
@@ -63,7 +64,7 @@ def confirm_revoked(refused: ApiKeyQuerySet) -> None:
     """
     read = AccountState.objects.filter(account__provider=OuterRef("account__provider"))
     telling = Q(verified_at__isnull=False) | Exists(read.exclude(observed_at=None))
-    revoked = _locked(refused.filter(telling, status=Status.RETIRED))
+    revoked = _audited(refused.filter(telling, status=Status.RETIRED), "Confirmed revoked")
     revoked.update(
         status=Status.REVOKED,
         rejected_at=timezone.now(),
@@ -73,7 +74,9 @@ def confirm_revoked(refused: ApiKeyQuerySet) -> None:
     )
 
 
-def _locked(keys: ApiKeyQuerySet) -> ApiKeyQuerySet:
-    """The same rows, however an update then changes them."""
-    ids = keys.order_by("pk").select_for_update(no_key=True, of=["self"]).values_list("pk")
-    return ApiKey.objects.filter(pk__in=[pk for (pk,) in ids])
+def _audited(keys: ApiKeyQuerySet, note: str) -> ApiKeyQuerySet:
+    """Lock these keys and record their change. The result names the same rows after it."""
+    locked = keys.order_by("pk").select_for_update(no_key=True, of=["self"])
+    changing = list(locked.only("label", "last_four"))
+    audit.record(changing, "update", note)
+    return ApiKey.objects.filter(pk__in=[key.pk for key in changing])

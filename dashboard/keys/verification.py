@@ -71,7 +71,7 @@ def verify_due(now: datetime) -> None:
 def _due(now: datetime) -> ApiKeyQuerySet:
     state = AccountState.objects.filter(pk=OuterRef("account"))
     daily = Q(verify_at__lte=now, status__in=(Status.ACTIVE, Status.RETIRED), account__paused=False)
-    daily &= ~Exists(state.exclude(halted_request=""))
+    daily &= ~Q(Exists(state.exclude(halted_request="")))
     waiting = Exists(state.filter(not_before__gt=now))
     return ApiKey.objects.sendable().filter(daily | Q(verify_requested=True), ~waiting)
 

@@ -1,5 +1,9 @@
 """The admin: keys and accounts, and the people and tokens that may see them."""
 
-from dashboard.web.admin import accounts, keys
+# These register the stock pages that `people` replaces, so they must come first.
+import auditlog.admin  # noqa: F401
+import django.contrib.auth.admin  # noqa: F401
 
-__all__ = ["accounts", "keys"]
+from dashboard.web.admin import accounts, keys, people
+
+__all__ = ["accounts", "keys", "people"]

@@ -3,12 +3,14 @@
 from typing import Any
 
 from django.contrib import admin, messages
+from django.db import transaction
 from django.db.models import Func, IntegerField, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 
+from accounts import audit
 from accounts.models import Account, ApiKey
 from dashboard.usage import schedule
 from dashboard.web.admin.deleting import QuickDeletion
@@ -100,7 +102,8 @@ class AccountAdmin(QuickDeletion[Account]):
         messages.success(request, f"Accounts resumed: {_set_paused(accounts, False):,}.")
 
 
+@transaction.atomic
 def _set_paused(accounts: QuerySet[Account], paused: bool) -> int:
-    return Account.objects.filter(pk__in=accounts.values("pk"), paused=not paused).update(
-        paused=paused
-    )
+    changing = Account.objects.filter(pk__in=accounts.values("pk"), paused=not paused)
+    audit.record(changing, "update", note="Paused" if paused else "Resumed")
+    return changing.update(paused=paused)

@@ -15,7 +15,8 @@ class CommonValues(admin.AllValuesFieldListFilter):
         super().__init__(field, request, params, model, *more, **named)
         values = field.model.objects.exclude(**{field.name: ""}).values_list(field.name, flat=True)
         commonest = values.annotate(rows=Count("*")).order_by("-rows", field.name)
-        self.lookup_choices = sorted({*commonest[:MOST_CHOICES], *(self.lookup_val or ())})
+        offered: Any = sorted({*commonest[:MOST_CHOICES], *(self.lookup_val or ())})
+        self.lookup_choices = offered
 
     def has_output(self) -> bool:
         return bool(self.lookup_choices)

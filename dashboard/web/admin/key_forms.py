@@ -85,7 +85,7 @@ class KeyForm(forms.ModelForm[ApiKey]):
             known = text and ApiKey.objects.filter(fingerprint=crypto.fingerprint(text)).exists()
             if known or (len(secret) >= 8 and secret in text):
                 self.data = self.data.copy()  # type: ignore[attr-defined]
-                self.data[self.add_prefix(name)] = ""  # type: ignore[index]
+                self.data[self.add_prefix(name)] = ""
                 self.add_error(name, "That was a key, and this field is not kept secret.")
 
     def save(self, commit: bool = True) -> ApiKey:
@@ -110,7 +110,7 @@ class KeyForm(forms.ModelForm[ApiKey]):
         schedule.poll_soon([key.account_id], timezone.now())
 
 
-class KeyFormSet(forms.BaseInlineFormSet[ApiKey, Any, KeyForm]):
+class KeyFormSet(forms.BaseInlineFormSet[ApiKey, Any, Any]):
     def clean(self) -> None:
         super().clean()
         secrets = [secret for form in self.forms if (secret := form.cleaned_data.get("secret"))]

@@ -53,7 +53,12 @@ class KeyAdmin(QuickDeletion[ApiKey]):
     )
     search_fields = ("label", "account__name", "owner", "last_four__exact", "fingerprint__exact")
     search_help_text = "Label, account, owner, last four or fingerprint"
-    actions = (key_actions.verify, key_actions.change_owner, key_actions.retire, key_actions.export)
+    actions: Any = (
+        key_actions.verify,
+        key_actions.change_owner,
+        key_actions.retire,
+        key_actions.export,
+    )
     ordering = (F("account__name").asc(), "position")
     list_select_related = ("account",)
     list_per_page = 50
@@ -91,8 +96,9 @@ class KeyAdmin(QuickDeletion[ApiKey]):
             return _search(request)
         wants_csv = "csv" in request.GET
         if wants_csv:
-            request.GET = request.GET.copy()  # type: ignore[assignment]
-            del request.GET["csv"]
+            filters = request.GET.copy()
+            del filters["csv"]
+            request.GET = filters  # type: ignore[assignment]
         response = super().changelist_view(request, extra_context)
         listed = (getattr(response, "context_data", None) or {}).get("cl")
         return key_list.export(listed.queryset) if wants_csv and listed else response
