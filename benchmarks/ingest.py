@@ -15,9 +15,12 @@ import httpx
 import orjson
 from tqdm import tqdm
 
+from dashboard.core.periods import month_of
 from tests.running import Install
 
 BATCH = 5000
+# The first two weeks of last month, so that the figures do not depend on the date.
+START, SPAN = month_of(datetime.now(UTC), -1).start, timedelta(days=14)
 FAILURES = [
     (429, "rate_limit_exceeded"),
     (404, "document_not_found"),
@@ -40,7 +43,7 @@ print(*[f"{{name}}={{cookie.value}}" for name, cookie in browser.cookies.items()
 """
 
 
-def body(number, total, options, start, span):
+def body(number, total, options):
     """5% errors and one call in five about a job. A tenth of all calls are of one account."""
     chance = random.Random(number)
     accounts = [
@@ -53,7 +56,7 @@ def body(number, total, options, start, span):
         status, code = chance.choice(FAILURES) if chance.random() < 0.05 else (200, None)
         event = {
             "id": f"{chance.getrandbits(128):032x}",
-            "time": start + span * n / (total * BATCH),
+            "time": START + SPAN * n / (total * BATCH),
             "account": f"account-{accounts[work % options.mixed]}",
             "application": f"app-{work // options.mixed % 3}",
             "key": f"key-{work // options.mixed % 3}",
@@ -79,11 +82,10 @@ def cpu_seconds(install):
 def send(install, url, options):
     token = install.run("create_token", "benchmark", "--scope", "ingest").strip()
     headers = {"Authorization": f"Bearer {token}"}
-    now, total = datetime.now(UTC), options.events // BATCH
-    span = min(timedelta(days=14), now - now.replace(day=1, hour=0, minute=0, second=0))
+    total = options.events // BATCH
 
     def post(number):
-        content = body(number, total, options, now - span, span)
+        content = body(number, total, options)
         answer = http.post("/api/v1/events", content=content).raise_for_status().json()
         assert answer["accepted"] == BATCH, answer
 
@@ -92,7 +94,7 @@ def send(install, url, options):
         httpx.Client(base_url=url, headers=headers, timeout=120) as http,
         ThreadPoolExecutor(3) as senders,
     ):
-        list(tqdm(senders.map(post, range(total)), total=total, disable=None))
+        list(tqdm(senders.map(post, range(total)), total=total, mininterval=5))
     seconds, cpu = time.monotonic() - began, cpu_seconds(install) - cpu
     count = total * BATCH
     print(f"{count:,} events in {seconds:.1f} s: {count / seconds:,.0f} a second")
@@ -103,9 +105,7 @@ def send(install, url, options):
 
 def time_pages(install, url, cookie):
     [(busiest,)] = install.query("SELECT id FROM accounts_account WHERE name = 'account-0'")
-    token = install.run("create_token", "reader", "--scope", "read").strip()
-    headers = {"Cookie": cookie, "Authorization": f"Bearer {token}"}
-    with httpx.Client(base_url=url, headers=headers, timeout=120) as http:
+    with httpx.Client(base_url=url, headers={"Cookie": cookie}, timeout=120) as http:
         for path in (
             "/errors/",
             "/errors/?code=search_failed&application=app-1",
@@ -114,9 +114,9 @@ def time_pages(install, url, cookie):
             "/calls/",
             f"/calls/?account={busiest}",
             "/calls/search/?q=case-1000",
-            "/api/v1/errors",
         ):
-            times = [http.get(path).raise_for_status().elapsed for _ in range(9)]
+            address = httpx.URL(path).copy_add_param("month", f"{START:%Y-%m}")
+            times = [http.get(address).raise_for_status().elapsed for _ in range(9)]
             print(f"{statistics.median(times).total_seconds() * 1000:6.0f} ms  {path}")
 
 

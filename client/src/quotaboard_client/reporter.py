@@ -10,7 +10,7 @@ import httpx
 
 from quotaboard_client.describing import Call, Event, Vendor
 from quotaboard_client.outbox import Outbox
-from quotaboard_client.streams import Tap
+from quotaboard_client.streams import Tap, read_before_hooks
 
 Client = TypeVar("Client", httpx.Client, httpx.AsyncClient)
 
@@ -62,18 +62,19 @@ class Reporter:
         # Unlike event hooks, `send` also sees the calls that get no response.
         send: Any = getattr(client.send, "unreported", client.send)
 
-        def begin(request: httpx.Request) -> Call | None:
+        def begin(request: httpx.Request, options: dict[str, Any]) -> Call | None:
             with self._harmless():
+                read_before_hooks(client, options.get("stream", False))
                 if host in ("", request.url.host):
                     return Call(request, vendor, constants)
             return None
 
         def send_sync(request: httpx.Request, **options: Any) -> httpx.Response:
-            with self._watching(begin(request)) as answered:
+            with self._watching(begin(request, options)) as answered:
                 return answered(send(request, **options))
 
         async def send_async(request: httpx.Request, **options: Any) -> httpx.Response:
-            with self._watching(begin(request)) as answered:
+            with self._watching(begin(request, options)) as answered:
                 return answered(await send(request, **options))
 
         wrapper: Any = send_async if isinstance(client, httpx.AsyncClient) else send_sync
