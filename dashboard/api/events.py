@@ -8,18 +8,17 @@ from typing import Any
 from django.db import transaction
 from django.http import HttpRequest
 from django.utils import timezone
-from ninja import Router, Schema, Status
+from ninja import Query, Router, Schema, Status
 from ninja.errors import HttpError
 
-from accounts.lookup import account_named
 from dashboard import tasks
 from dashboard.alerts import call_rules
 from dashboard.api.auth import ingest_token
+from dashboard.api.replies import PROBLEMS, Name, Problem, find_account
 from dashboard.calls import errors
 from dashboard.calls.events import Event
 from dashboard.calls.ingest import MAX_EVENTS, ingest
 from dashboard.core.periods import month_of
-from dashboard.core.refusal import Refusal
 from dashboard.usage.sql import release_connection
 
 logger = logging.getLogger(__name__)
@@ -46,10 +45,6 @@ class Acknowledgement(Schema):
     accepted: int
     duplicates: int
     refused: list[RefusedEvent]
-
-
-class Problem(Schema):
-    detail: str
 
 
 class ErrorRow(Schema):
@@ -90,13 +85,10 @@ def report_events(request: HttpRequest) -> Status[dict[str, Any]]:
     return Status(422 if events and len(receipt.refused) == len(events) else 200, answer)
 
 
-@router.get("/errors", response={200: Errors, frozenset({401, 404}): Problem})
-def list_errors(request: HttpRequest, account: str = "") -> dict[str, Any]:
+@router.get("/errors", response={200: Errors, **PROBLEMS})
+def list_errors(request: HttpRequest, account: Query[Name] = "") -> dict[str, Any]:
     """This UTC month's errors, for one account or for all."""
-    try:
-        account_id = account_named(account).pk if account else None
-    except Refusal as refusal:
-        raise HttpError(404, str(refusal)) from None
+    account_id = find_account(account).pk if account else None
     return {"errors": errors.totals(errors.Scope(month_of(timezone.now()), account_id))}
 
 

@@ -6,8 +6,19 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
-from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet, Sum
-from django.db.models.functions import NullIf
+from django.db.models import (
+    Count,
+    DecimalField,
+    Exists,
+    ExpressionWrapper,
+    F,
+    Max,
+    Min,
+    OuterRef,
+    Q,
+    QuerySet,
+    Sum,
+)
 
 from accounts.models import Account
 from dashboard.core.periods import Period, month_of
@@ -17,7 +28,7 @@ from dashboard.usage.models import Month
 
 HABIT_MONTHS = 3
 FAR_UNDER = Decimal("0.25")
-SHARE = F("used") / NullIf("limit", 0)
+PERCENT = ExpressionWrapper(F("used") * 100 / F("limit"), DecimalField())
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,13 +132,16 @@ class Report:
 
     def misfits(self, *, over: bool) -> list[Misfit]:
         """By whole months only. One that was cut short says nothing of being under."""
-        under = Q(used__lte=F("limit") * FAR_UNDER, last_at__gte=F("period_end") - series.DAY)
+        under = Q(
+            used__lte=ExpressionWrapper(F("limit") * FAR_UNDER, DecimalField()),
+            last_at__gte=F("period_end") - series.DAY,
+        )
         habitual = (
             self.rows(back=0 if self.is_over else 1, months=HABIT_MONTHS)
             .filter(Q(used__gte=F("limit")) if over else under, limit__gt=0)
             .exclude(meter=OVERAGE)
             .values_list("account_id", "account__name", "meter")
-            .annotate(lowest=Min(SHARE) * 100, highest=Max(SHARE) * 100)
+            .annotate(lowest=Min(PERCENT), highest=Max(PERCENT))
             .alias(months=Count("*"))
             .filter(months__gte=HABIT_MONTHS)
         )
