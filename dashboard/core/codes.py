@@ -65,6 +65,7 @@ _BY_CODE = {
     "invalid_url": (NO, "The provider's URL cannot be used. Correct it."),
     "unsendable_key": (NO, "The key has characters that HTTP cannot carry. Enter it again."),
     "no_key": (NO, "The account has no key that can be used. Add one."),
+    "internal_error": (YES, "Quotaboard could not handle the answer. The worker's log says why."),
     "job_failed": (
         WITH_CARE,
         "The answer job failed, although checking it returned HTTP 200. "

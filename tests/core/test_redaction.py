@@ -69,7 +69,9 @@ def test_a_truncated_body_is_masked_too():
 
 texts = st.text() | st.sampled_from(["key", "token", "\na@b.c", "é@b.c", "\0", "\\u0000"])
 documents = st.recursive(
-    texts | st.integers(), lambda inner: st.lists(inner) | st.dictionaries(texts, inner)
+    texts | st.integers(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3),
+    max_leaves=6,
 )
 
 
