@@ -16,6 +16,56 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Channel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=20)),
+                ("name", models.CharField(max_length=300)),
+                ("encrypted_target", models.TextField(editable=False)),
+                ("encrypted_secret", models.TextField(blank=True, editable=False)),
+                ("fingerprint", models.CharField(editable=False, max_length=16, unique=True)),
+                ("enabled", models.BooleanField(default=True)),
+                (
+                    "teams",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=100),
+                        blank=True,
+                        default=list,
+                        size=None,
+                    ),
+                ),
+                (
+                    "account_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.BigIntegerField(), blank=True, default=list, size=None
+                    ),
+                ),
+                (
+                    "min_severity",
+                    models.SmallIntegerField(
+                        choices=[(2, "Warning"), (4, "Critical"), (5, "Blocked")], default=2
+                    ),
+                ),
+                (
+                    "wants_report",
+                    models.BooleanField(default=False, verbose_name="send the monthly report"),
+                ),
+                ("reported", models.DateTimeField(editable=False, null=True)),
+                ("leased_until", models.DateTimeField(editable=False, null=True)),
+                ("not_before", models.DateTimeField(editable=False, null=True)),
+                ("attempted_at", models.DateTimeField(editable=False, null=True)),
+                ("failures", models.IntegerField(default=0, editable=False)),
+                ("failing_since", models.DateTimeField(editable=False, null=True)),
+                ("broken", models.BooleanField(default=False, editable=False)),
+                ("error", models.TextField(default="", editable=False)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Alert",
             fields=[
                 (
@@ -76,54 +126,6 @@ class Migration(migrations.Migration):
                         related_name="alerts",
                         to="accounts.account",
                     ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Channel",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("kind", models.CharField(max_length=20)),
-                ("name", models.CharField(max_length=300)),
-                ("encrypted_target", models.TextField(editable=False)),
-                ("encrypted_secret", models.TextField(blank=True, editable=False)),
-                ("fingerprint", models.CharField(editable=False, max_length=16, unique=True)),
-                ("enabled", models.BooleanField(default=True)),
-                (
-                    "teams",
-                    django.contrib.postgres.fields.ArrayField(
-                        base_field=models.CharField(max_length=100),
-                        blank=True,
-                        default=list,
-                        size=None,
-                    ),
-                ),
-                (
-                    "min_severity",
-                    models.SmallIntegerField(
-                        choices=[(2, "Warning"), (4, "Critical"), (5, "Blocked")], default=2
-                    ),
-                ),
-                (
-                    "wants_report",
-                    models.BooleanField(default=False, verbose_name="send the monthly report"),
-                ),
-                ("reported", models.DateTimeField(editable=False, null=True)),
-                ("leased_until", models.DateTimeField(editable=False, null=True)),
-                ("not_before", models.DateTimeField(editable=False, null=True)),
-                ("attempted_at", models.DateTimeField(editable=False, null=True)),
-                ("failures", models.IntegerField(default=0, editable=False)),
-                ("failing_since", models.DateTimeField(editable=False, null=True)),
-                ("broken", models.BooleanField(default=False, editable=False)),
-                ("error", models.TextField(default="", editable=False)),
-                (
-                    "accounts",
-                    models.ManyToManyField(blank=True, related_name="+", to="accounts.account"),
                 ),
             ],
         ),
