@@ -95,8 +95,8 @@ _AUDITED = {
     "accounts.Provider": "name usage_url auth_style auth_name auth_prefix mapping",
     "accounts.Token": "name scope revoked_at",
     "accounts.User": "username email role is_active sso_subject password",
-    "alerts.Channel": "kind name enabled teams min_severity wants_report encrypted_target "
-    "encrypted_secret",
+    "alerts.Channel": "kind name enabled teams account_ids min_severity wants_report "
+    "encrypted_target encrypted_secret",
     "alerts.Rule": "kind team account enabled values",
     "alerts.Silence": "kind team account reason starts_at ends_at",
 }
@@ -105,7 +105,6 @@ AUDITLOG_INCLUDE_TRACKING_MODELS = [
         "model": model,
         "include_fields": fields.split(),
         "mask_fields": ["password", "encrypted_secret", "encrypted_target"],
-        "m2m_fields": ["accounts"] if model == "alerts.Channel" else [],
     }
     for model, fields in _AUDITED.items()
 ]

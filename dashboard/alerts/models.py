@@ -162,7 +162,8 @@ class Channel(models.Model):
     enabled = models.BooleanField(default=True)
 
     teams = ArrayField(models.CharField(max_length=100), default=list, blank=True)
-    accounts = models.ManyToManyField(Account, blank=True, related_name="+")
+    # Not a relation: deleting the only chosen account must not widen the channel to them all.
+    account_ids = ArrayField(models.BigIntegerField(), default=list, blank=True)
     min_severity = models.SmallIntegerField(choices=SEVERITY_CHOICES, default=State.WARNING.value)
     wants_report = models.BooleanField("send the monthly report", default=False)
     # The start of the last month whose report was queued.

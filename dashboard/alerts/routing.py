@@ -77,10 +77,9 @@ def tell(channels: Sequence[Channel], notice: Notice, now: datetime) -> list[Del
 
 def scope_of(channel: Channel) -> Q:
     """A condition on a row's `account`: empty for a channel that hears of them all."""
-    chosen = list(channel.accounts.values_list("pk", flat=True))
-    if not (chosen or channel.teams):
+    if not (channel.account_ids or channel.teams):
         return Q()
-    return Q(account__team__in=channel.teams) | Q(account__in=chosen)
+    return Q(account__team__in=channel.teams) | Q(account__in=channel.account_ids)
 
 
 def _routed_to(channel: Channel, alerts: QuerySet[Alert]) -> QuerySet[Alert]:

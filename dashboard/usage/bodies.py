@@ -41,6 +41,15 @@ def read(provider: Provider, text: str) -> tuple[Reading, list[str]]:
     return mapping.read(stored, body), mapping.unmapped(stored, body)
 
 
+def check_spend_is_still_there(provider: Provider, before: Reading, reading: Reading) -> None:
+    """A plan without overage may leave it out, but money spent this period cannot just vanish."""
+    overage = reading.overage
+    if before.overage.spend and overage.spend is None and overage.enabled is not False:
+        field = mapping_of(provider).overage.spend
+        if field and field != "`null`":
+            raise Unreadable(f"Overage spend: the body no longer has {field}.")
+
+
 def mapping_of(provider: Provider) -> Mapping:
     return _compiled(orjson.dumps(provider.mapping))
 

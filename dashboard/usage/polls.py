@@ -103,6 +103,8 @@ class Poll:
         reading, unmapped = bodies.read(self.claim.provider, response.text)
         reading = account.complete(reading)
         period = rollover.place(reading, response.received_at, before)
+        if before and before.period == period:
+            bodies.check_spend_is_still_there(self.claim.provider, before.reading, reading)
         if period:
             self.observation = self._observe(reading, period, response.received_at)
         if period and not (before and period.end <= before.period.start):

@@ -232,7 +232,8 @@ def test_channels_are_routed_by_team_account_and_severity(vendor, smtp):
     watch(vendor, "b", "y", used={"search": 960})
     make_channel("email", "all@example.com", name="all")
     make_channel("email", "team@example.com", name="team", teams=["y"])
-    make_channel("email", "one@example.com", name="one").accounts.add(a.row)
+    make_channel("email", "one@example.com", name="one", account_ids=[a.row.pk])
+    make_channel("email", "gone@example.com", name="of a deleted account", account_ids=[10**9])
     make_channel("email", "pager@example.com", name="pager", min_severity=State.CRITICAL)
     poll_all()
     assert set(Delivery.objects.values_list("channel__name", "alert__account__name")) == {

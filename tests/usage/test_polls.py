@@ -93,6 +93,13 @@ def test_what_was_entered_by_hand_fills_only_what_the_body_lacks(vendor):
     assert Alert.objects.get(kind="cap_level").level == 80
 
 
+def test_spend_that_vanishes_is_an_error_and_not_a_month_without_overage(vendor):
+    acme = watch(vendor)
+    answer(acme, body(5, overage={"amount": "17.00"}))
+    status = answer(acme, body(6, billing={"amount": "18.00"}))
+    assert (status.error_code, status.reading.overage.spend) == ("unreadable_body", 17)
+
+
 def test_a_new_quota_is_pointed_out_and_not_read(vendor):
     acme = watch(vendor)
     answer(acme, body(5))

@@ -4,7 +4,6 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand
-from django.db import transaction
 
 from accounts.lookup import account_named
 from dashboard.alerts import destinations, outbox
@@ -37,6 +36,7 @@ class Command(BaseCommand):
             kind=options["kind"].lower(),
             name=options["name"],
             teams=options["team"],
+            account_ids=[account_named(name).pk for name in options["account"]],
             min_severity=State[options["severity"].upper()],
             wants_report=options["report"],
         )
@@ -45,7 +45,7 @@ class Command(BaseCommand):
             channel = twin
             self.stdout.write(f"{channel} is there already, and was left as it is.")
         else:
-            _save(channel, options["account"])
+            _save(channel)
             self.stdout.write(f"Added {channel}.")
             if secret:
                 self.stdout.write(f"Signing secret, shown only now: {secret}")
@@ -56,12 +56,10 @@ class Command(BaseCommand):
             self.stdout.write("The test message was accepted.")
 
 
-@transaction.atomic
-def _save(channel: Channel, account_names: list[str]) -> None:
+def _save(channel: Channel) -> None:
     try:
         channel.clean_fields()
     except ValidationError as error:
         field, [cause, *_] = next(iter(error.message_dict.items()))
         raise Refusal(f"{field}: {cause}") from None
     channel.save()
-    channel.accounts.set(account_named(name) for name in account_names)

@@ -128,9 +128,7 @@ class AuditAdmin(admin.ModelAdmin[LogEntry]):
         return format_html_join("", "<div><b>{}</b> {}</div>", changes) or entry.changes_text
 
 
-def _describe(entry: LogEntry, change: Any) -> str:
-    if isinstance(change, dict):
-        return f"{change['operation']}: {', '.join(change['objects'])}"
+def _describe(entry: LogEntry, change: list[str]) -> str:
     before, after = change
     if entry.action == LogEntry.Action.UPDATE:
         return f"{before} → {after}"

@@ -59,8 +59,10 @@ class ChannelForm(forms.Form):
         if channel.pk:
             target.required = False
             target.widget.attrs["placeholder"] = "Stored encrypted. Leave empty to keep it."
-            names = channel.accounts.order_by("name").values_list("name", flat=True)
-            self.initial["accounts"] = "\n".join(names)
+            names = Account.objects.filter(pk__in=channel.account_ids).values_list(
+                "name", flat=True
+            )
+            self.initial["accounts"] = "\n".join(sorted(names))
         choices = [(team, team) for team in sorted({*teams(), *channel.teams})]
         self.fields["teams"].choices = choices  # type: ignore[attr-defined]
         for name, is_offered in (
@@ -100,10 +102,10 @@ class ChannelForm(forms.Form):
         if chosen.get("renew"):
             self.secret = KINDS[channel.kind].new_secret()
             channel.encrypted_secret = crypto.encrypt(self.secret)
-        written = [*STORED, "encrypted_target", "encrypted_secret", "fingerprint"]
+        channel.account_ids = chosen["accounts"]
+        written = [*STORED, "account_ids", "encrypted_target", "encrypted_secret", "fingerprint"]
         if moved := channel.fingerprint != self._fingerprint:
             written.append("not_before")
         channel.save(update_fields=written if channel.pk else None)
-        channel.accounts.set(chosen["accounts"])
         if moved:
             outbox.resend(channel, timezone.now())

@@ -26,7 +26,7 @@ def channels(request: HttpRequest) -> HttpResponse:
     now = timezone.now()
     stuck = outbox.missed().filter(reach.stuck(now))
     missed = dict(stuck.values_list("channel").annotate(Count("pk")))
-    found = Channel.objects.annotate(account_count=Count("accounts")).order_by("name", "pk")
+    found = Channel.objects.order_by("name", "pk")
     rows = [(each, KINDS[each.kind].label, missed.get(each.pk, 0)) for each in found]
     return render(request, "alerts/channels.html", {"rows": rows, "kinds": KINDS, "now": now})
 

@@ -18,7 +18,7 @@ def test_a_channel_is_saved_with_its_routing_and_its_target_never_comes_back(adm
     saved = admin.post("/channels/new/", FORM | asked | {"min_severity": 4}, follow=True)
     channel = Channel.objects.get()
     assert (channel.teams, channel.min_severity, channel.wants_report) == (["legal"], 4, True)
-    assert channel.accounts.get() == acme
+    assert channel.account_ids == [acme.pk]
     twice = admin.post("/channels/new/", FORM | asked)
     assert "already sends there" in twice.text
     for response in (refused, saved, twice, admin.get(f"/channels/{channel.pk}/")):

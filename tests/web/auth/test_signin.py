@@ -90,12 +90,12 @@ def test_a_token_is_shown_once_and_can_be_revoked(admin_client):
 def test_the_trail_names_commands_and_holds_no_secret(admin_client):
     with audit.as_command("example"):
         account = make_account(key="marker-key-0123456789")
-        make_channel("webhook", "https://hooks.example.com/marker-path").accounts.add(account)
+        make_channel("webhook", "https://hooks.example.com/marker-path")
         user = make_user(Role.VIEWER, PASSWORD)
     page = admin_client.get("/admin/auditlog/logentry/").text
     stored = str(list(LogEntry.objects.values()))
     assert "quotaboard example, run by" in page
-    assert LogEntry.objects.filter(cid__startswith="quotaboard example").count() == 6
+    assert LogEntry.objects.filter(cid__startswith="quotaboard example").count() == 5
     for secret in ("marker", user.password, account.keys.get().encrypted_secret[10:30]):
         assert secret not in page + stored
 
