@@ -7,7 +7,7 @@ from django.db import connection, transaction
 from django.db.models import F
 
 from accounts.models import Account, ApiKey, Provider
-from dashboard.alerts import call_rules, destinations, health_rules
+from dashboard.alerts import call_rules, destinations, health_rules, key_rules
 from dashboard.alerts.models import Channel, Delivery
 from dashboard.calls.ingest import MAX_EVENTS, ingest
 from dashboard.core.rules import Rulebook
@@ -33,6 +33,8 @@ def seed(vendor: StandIn, now: datetime) -> list[Actor]:
         Delivery.objects.update(
             status=Delivery.Status.SENT, attempts=1, sent_at=F("due_at") + SENT_AFTER
         )
+        # Left for the running worker to deliver.
+        key_rules.check(now)
     report_calls(actors, now)
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE")

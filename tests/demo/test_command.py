@@ -19,7 +19,7 @@ SHOWN = [
     "alerts_alert WHERE closed_at IS NOT NULL",
 ]
 LIVE_ALERT = """SELECT 1 FROM alerts_delivery WHERE status = 'sent'
-    AND queued_at > (SELECT date_joined FROM accounts_user)"""
+    AND sent_at > (SELECT date_joined FROM accounts_user)"""
 
 
 def test_the_demo_runs_apart_from_the_real_install_and_leaves_nothing(tmp_path, monkeypatch):
