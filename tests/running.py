@@ -74,8 +74,9 @@ class Install:
 
     @contextmanager
     def up(self, *arguments, command="up", **variables):
-        """`up` on a free port, stopped on the way out."""
-        with tempfile.NamedTemporaryFile(prefix="quotaboard-up-") as log:
+        """`up` on a free port, stopped on the way out. Its log stays beside the home."""
+        self.home.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=self.home.parent, suffix=".log", delete=False) as log:
             process = subprocess.Popen(
                 [*MANAGE, command, "--port", "0", *map(str, arguments)],
                 env=self.environment(**variables),
@@ -105,7 +106,7 @@ class Install:
     def query(self, sql, *parameters):
         with self.database() as connection:
             cursor = connection.execute(sql, parameters or None)
-            return cursor.fetchall() if cursor.description else None
+            return cursor.fetchall() if cursor.description is not None else None
 
     @property
     def postgres_pid(self):

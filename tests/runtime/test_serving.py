@@ -23,6 +23,13 @@ def wait_for_polls(up, customer, count):
     up.wait_for(lambda: customer.polls >= target)
 
 
+def wait_until_idle(install, up):
+    """A kill in the middle of a poll or a send is survived too, but only once its lease ends."""
+    leases = """SELECT FROM usage_accountstate WHERE leased_until > now()
+        UNION ALL SELECT FROM alerts_channel WHERE leased_until > now()"""
+    up.wait_for(lambda: not install.query(leases))
+
+
 def test_a_counter_that_passes_80_percent_is_stored_and_announced(install, vendor, slack, smtp):
     install.variables["EMAIL_URL"] = smtp.url
     acme = vendor.add("acme", used={"search": 790})
@@ -83,6 +90,7 @@ def test_polling_and_a_pending_delivery_outlast_the_death_of_any_process(install
         install.run("add_channel", "slack", slack.url)
         import_accounts(install, vendor)
         up.wait_for(lambda: "HTTP 429" in up.log)
+        wait_until_idle(install, up)
 
         server = psutil.Process(install.postgres_pid)
         server.kill()
@@ -91,10 +99,7 @@ def test_polling_and_a_pending_delivery_outlast_the_death_of_any_process(install
         up.wait_for(lambda: slack.messages, seconds=120)
         wait_for_polls(up, acme, 2)
 
-        # Between two polls: an account that a dead worker had leased would sit out the lease.
-        up.wait_for(
-            lambda: install.query("SELECT FROM usage_accountstate WHERE leased_until IS NULL")
-        )
+        wait_until_idle(install, up)
         for role in ("web", "beat", "worker"):
             os.kill(up.pid(role), signal.SIGKILL)
         up.wait_for(lambda: up.log.count("Started") == 6)
