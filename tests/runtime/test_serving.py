@@ -11,7 +11,7 @@ import psutil
 from cryptography.fernet import Fernet
 
 from tests.fixtures.installs import import_accounts
-from tests.running import Install, wait_for
+from tests.running import Install, free_port, wait_for
 
 
 def is_healthy(up):
@@ -74,6 +74,28 @@ def test_a_first_start_and_the_start_after_a_kill(install):
         assert again.url.endswith(up_port)
         again.wait_for(lambda: is_healthy(again))
         assert again.stop() == 0
+
+
+def test_signing_in_works_behind_a_proxy_that_ends_https(install):
+    site, port = "https://quota.example.com", free_port()
+    passed_on = {"Host": "quota.example.com", "X-Forwarded-Proto": "https", "Origin": site}
+    admin = "User.objects.create_user('ops', password='a long one')"
+    with (
+        install.up("--role", "web", "--port", port, URL=site) as up,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=passed_on, timeout=30) as proxy,
+    ):
+        assert f"{site}/auth/setup/" in up.log
+        install.run("shell", "-c", admin)
+        token = proxy.get("/auth/login/").cookies["csrftoken"]
+        form = {"username": "ops", "password": "a long one", "csrfmiddlewaretoken": token}
+        answer = proxy.post("/auth/login/", data=form, headers={"Cookie": f"csrftoken={token}"})
+        [session] = [cookie for cookie in answer.cookies.jar if "session" in cookie.name]
+        assert session.secure
+        assert proxy.get("/", headers={"Cookie": f"{session.name}={session.value}"}).is_success
+        assert (
+            proxy.get("/", headers={"X-Forwarded-Proto": "http"}).headers["Location"] == f"{site}/"
+        )
+        assert proxy.get("/", headers={"Host": "other.example.com"}).status_code == 400
 
 
 def test_a_busy_port_is_one_line(install):
