@@ -80,6 +80,39 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Total",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "start",
+                        "account",
+                        blank=True,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("start", models.DateTimeField()),
+                ("calls", models.BigIntegerField()),
+                ("errors", models.BigIntegerField()),
+                ("breaches", models.BigIntegerField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="accounts.account",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Call",
             fields=[
                 (
@@ -428,14 +461,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "indexes": [
-                    models.Index(fields=["start"], name="accounts_of_a_month"),
-                    models.Index(
-                        condition=models.Q(("futile__gt", 0), ("hasty__gt", 0), _connector="OR"),
-                        fields=["start"],
-                        name="rule_breakers",
-                    ),
-                ],
+                "indexes": [models.Index(fields=["start"], name="accounts_of_a_month")],
             },
         ),
     ]
