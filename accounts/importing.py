@@ -58,6 +58,11 @@ class _Plan:
             key.account = accounts[key.account_id]
             self.keys[key.fingerprint] = key
             self.keys_of[key.account.name].append(key)
+        self.spellings: dict[tuple[str, str], str] = {}
+        for account in accounts.values():
+            self._usual("team", account.team)
+        for key in self.keys.values():
+            self._usual("environment", key.environment)
         self.provider_names = {each.name for each in providers.values()}
         self.added: dict[type[models.Model], list[Any]] = {Provider: [], Account: [], ApiKey: []}
         self.updated: dict[models.Model, set[str]] = defaultdict(set)
@@ -65,11 +70,19 @@ class _Plan:
         self.lines: dict[tuple[int, str], int] = {}
 
     def take(self, row: KeyRow) -> None:
+        row = row._replace(
+            team=self._usual("team", row.team),
+            environment=self._usual("environment", row.environment),
+        )
         account = self._account(row)
         self._describe(account, {"team": row.team}, row)
         if sending := _way_of_sending(row):
             self._set_sending(account.provider, sending, row)
         self._describe(self._key(account, row), {n: getattr(row, n) for n in KEY_DETAILS}, row)
+
+    def _usual(self, column: str, name: str | None) -> str | None:
+        """One spelling for each, since alerts are routed by team and keys filtered by both."""
+        return name and self.spellings.setdefault((column, name_identity(name).rstrip(".")), name)
 
     def _account(self, row: KeyRow) -> Account:
         if (account := self.accounts.get(name_identity(row.name))) is None:

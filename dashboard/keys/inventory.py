@@ -36,7 +36,7 @@ def concerns(now: datetime) -> dict[str, Concern]:
         "expiring": Concern("Expiring or expired", "warning", key_rules.expiring(now.date())),
         "overdue": Concern("Due for rotation", "warning", key_rules.overdue(now.date())),
         "unrevoked": Concern("Retired, to revoke", "warning", Q(status=Status.RETIRED)),
-        "unused": Concern(f"Unused for {UNUSED_AFTER.days} days", "unknown", _unused(now)),
+        "unused": Concern(f"No calls in {UNUSED_AFTER.days} days", "unknown", _unused(now)),
     }
 
 
@@ -53,12 +53,14 @@ def concerns_of(keys: list[ApiKey], now: datetime) -> dict[int, dict[str, Concer
 
 
 def _unused(now: datetime) -> Q:
-    """Only where the account's applications report their keys: silence alone proves nothing."""
+    """Only where keys were being reported all that time: silence alone proves nothing."""
     since = now - UNUSED_AFTER
     lately = Q(start__gte=month_of(since).start, last_at__gte=since)
-    reports = MonthTally.objects.filter(lately, account=OuterRef("account")).exclude(key="")
+    before = Q(start__range=(month_of(since, -1).start, since), first_at__lte=since)
+    reports = MonthTally.objects.filter(account=OuterRef("account")).exclude(key="")
+    covered = Exists(reports.filter(before)) & Exists(reports.filter(lately))
     old_enough = Q(status=Status.ACTIVE, issued_on__lte=since.date())
-    return old_enough & Exists(reports) & ~Exists(uses_of_key().filter(lately))
+    return old_enough & covered & ~Exists(uses_of_key().filter(lately))
 
 
 def polling_keys(keys: list[ApiKey]) -> set[int]:

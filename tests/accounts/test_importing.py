@@ -58,6 +58,12 @@ def test_a_new_key_goes_after_the_others_and_an_empty_cell_changes_nothing(run):
     assert ApiKey.objects.pollable().values_list("owner", "environment")[0] == ("Ops", "live")
 
 
+def test_a_team_keeps_the_spelling_that_it_already_has(run):
+    run(f"{HEADER},team", f"acme,{URL},one,Search")
+    run(f"{HEADER},team", f"beta,{URL},two,SEARCH")
+    assert set(Account.objects.values_list("team", flat=True)) == {"Search"}
+
+
 def test_a_retired_key_is_not_brought_back(run):
     run(HEADER, f"acme,{URL},one")
     ApiKey.objects.update(status=ApiKey.Status.RETIRED)

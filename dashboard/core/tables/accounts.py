@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -37,6 +38,7 @@ class KeyRow(NamedTuple):
     auth_parameter: str | None
 
 
+@lru_cache(maxsize=256)
 def _base_url(text: str) -> str:
     try:
         check_url(text)

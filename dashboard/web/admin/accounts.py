@@ -13,14 +13,14 @@ from django.utils.html import format_html
 from accounts import audit
 from accounts.models import Account, ApiKey
 from dashboard.usage import schedule
-from dashboard.web.admin.deleting import QuickDeletion
 from dashboard.web.admin.filters import CommonValues
-from dashboard.web.admin.key_forms import DAY_FIELDS, KeyForm, KeyFormSet
+from dashboard.web.admin.inventory import InventoryAdmin
+from dashboard.web.admin.key_forms import DAY_FIELDS, InlineKeyForm, KeyFormSet
 
 
 class KeyInline(admin.TabularInline[ApiKey, Account]):
     model = ApiKey
-    form = KeyForm
+    form = InlineKeyForm
     formset = KeyFormSet
     formfield_overrides = DAY_FIELDS
     fields = ("label", "secret", "owner", "environment", "expires_on")
@@ -34,7 +34,7 @@ class KeyInline(admin.TabularInline[ApiKey, Account]):
 
 
 @admin.register(Account)
-class AccountAdmin(QuickDeletion[Account]):
+class AccountAdmin(InventoryAdmin[Account]):
     deletion_warning = (
         "Its keys, history, reported calls and alerts go with it, for good. "
         "To keep them, pause the account instead."
@@ -48,9 +48,6 @@ class AccountAdmin(QuickDeletion[Account]):
     actions = ("pause", "resume")
     ordering = ("name",)
     list_select_related = ("provider",)
-    list_per_page = 50
-    show_facets = admin.ShowFacets.NEVER
-    show_full_result_count = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Account]:
         def count(keys: QuerySet[ApiKey]) -> Subquery:

@@ -21,6 +21,8 @@ def badges(key: ApiKey, standing: Standing) -> str:
         expired = key.expires_on < timezone.localdate()
         place = list(standing.concerns).index("expiring")
         shown[place] = ("critical", "Expired") if expired else ("warning", "Expires soon")
+    if not shown and key.in_service and not key.encrypted_secret:
+        shown = [("", "Listed")]  # Nothing here can tell whether it works.
     shown = shown or [("ok" if key.in_service else "", key.get_status_display())]
     if standing.polls:
         shown.append(("info", "Polls"))
@@ -65,7 +67,7 @@ def expires(key: ApiKey) -> str:
     return f"{key.expires_on:%-d %b %Y}" if key.expires_on else UNKNOWN
 
 
-@admin.display(description="Last accepted", ordering="verified_at")
+@admin.display(description="Verified", ordering="verified_at")
 def verified(key: ApiKey) -> str:
     note = "check queued" if key.verify_requested else key.verify_error
     return _two_lines(ago(key.verified_at) if key.verified_at else "", note)

@@ -48,6 +48,8 @@ class KeyForm(forms.ModelForm[ApiKey]):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if self.instance.encrypted_secret:
+            self.fields["secret"].widget.attrs["placeholder"] = "Unchanged"
         if self.instance.fingerprint:
             self.fields["secret"].help_text = "Leave it empty to keep the key as it is."
             self.initial["list_only"] = (
@@ -108,6 +110,10 @@ class KeyForm(forms.ModelForm[ApiKey]):
         elif retired_at:  # Entered so that its revocation can be confirmed.
             key.status, key.retired_at = ApiKey.Status.RETIRED, retired_at
         schedule.poll_soon([key.account_id], timezone.now())
+
+
+class InlineKeyForm(KeyForm):
+    list_only = None  # type: ignore[assignment]
 
 
 class KeyFormSet(forms.BaseInlineFormSet[ApiKey, Any, Any]):

@@ -12,13 +12,13 @@ from django.utils.html import format_html
 from accounts.models import ApiKey
 from dashboard.calls.keys import disguises
 from dashboard.web.admin import key_actions, key_cells, key_list, key_views
-from dashboard.web.admin.deleting import QuickDeletion
 from dashboard.web.admin.filters import CommonValues
+from dashboard.web.admin.inventory import InventoryAdmin
 from dashboard.web.admin.key_forms import DAY_FIELDS, KeyForm
 
 
 @admin.register(ApiKey)
-class KeyAdmin(QuickDeletion[ApiKey]):
+class KeyAdmin(InventoryAdmin[ApiKey]):
     deletion_warning = (
         "Deleting a key here does not revoke it at the vendor, and it will no longer be "
         "recognised. To keep the record, retire it instead."
@@ -59,11 +59,8 @@ class KeyAdmin(QuickDeletion[ApiKey]):
         key_actions.retire,
         key_actions.export,
     )
-    ordering = (F("account__name").asc(), "position")
+    ordering = (F("account__name").asc(), "position", "pk")
     list_select_related = ("account",)
-    list_per_page = 50
-    show_facets = admin.ShowFacets.NEVER
-    show_full_result_count = False
 
     @admin.display(description="Key", ordering="label")
     def name(self, key: ApiKey) -> str:

@@ -33,9 +33,10 @@ def listed(admin, query):
     return [key.label for key in admin.get(f"{KEYS}?{query}").context["cl"].result_list]
 
 
-def report(account, key, application="intake"):
-    event = {"id": f"{key} {application}", "time": timezone.now(), "status": 200}
-    ingest([event | {"account": account.name, "key": key, "application": application}])
+def report(account, key, days_ago=0):
+    time = timezone.now() - timedelta(days=days_ago)
+    event = {"id": f"{key} {days_ago}", "time": time, "status": 200}
+    ingest([event | {"account": account.name, "key": key, "application": "intake"}])
 
 
 def everything_stored():
@@ -132,6 +133,8 @@ def test_a_key_is_unused_only_where_its_account_reports_other_keys(admin):
         make_key(account, f"key-{label}", label, issued_on=long_ago)
     make_key(acme, "key-new", "new")
     report(acme, crypto.fingerprint("key-busy"))
+    assert listed(admin, "needs=unused") == []
+    report(acme, "idle", days_ago=31)
     assert listed(admin, "needs=unused") == ["idle"]
     assert sorted(listed(admin, "needs=overdue")) == ["busy", "idle", "unknown"]
     assert "intake" in admin.get(KEYS).text
@@ -173,12 +176,27 @@ def test_an_account_is_added_with_its_keys_in_the_order_given(admin):
     form |= {"keys-0-label": "a", "keys-0-secret": MARKER, "keys-1-label": "b"}
     twice = admin.post(f"{ACCOUNTS}add/", form | {"keys-1-secret": MARKER}).text
     assert "entered twice" in twice
+    assert "list_only" not in twice
     assert MARKER not in twice
     admin.post(f"{ACCOUNTS}add/", form | {"keys-1-secret": "two"})
     assert [crypto.decrypt(k.encrypted_secret) for k in ApiKey.objects.pollable()] == [
         MARKER,
         "two",
     ]
+
+
+@pytest.mark.parametrize("query", ["q=%00", "owner=%00", "needs=x", "o=99&p=99", "x=1&csv=1"])
+def test_a_mangled_address_is_no_server_error(admin, query):
+    make_account(key="one")
+    assert admin.get(f"{KEYS}?{query}").status_code < 500
+
+
+def test_several_keys_are_deleted_after_a_warning(admin):
+    doomed, kept = make_key(make_account(), "one"), make_key(make_account("beta"), "two")
+    form = {"action": "delete_selected", "_selected_action": doomed.pk}
+    assert "does not revoke it" in admin.post(KEYS, form).text
+    admin.post(KEYS, form | {"post": "yes"})
+    assert ApiKey.objects.get() == kept
 
 
 def test_deleting_an_account_never_loads_its_history(admin):

@@ -1,4 +1,4 @@
-"""Deleting without first loading every row that goes too, as the admin would."""
+"""What the pages of keys and of accounts share, to stay quick at any size."""
 
 from typing import Any, TypeVar
 
@@ -12,11 +12,18 @@ Model = TypeVar("Model", bound=models.Model)
 MOST_AT_ONCE = 500
 
 
-class QuickDeletion(admin.ModelAdmin[Model]):
+class InventoryAdmin(admin.ModelAdmin[Model]):
+    list_per_page = 50
+    show_facets = admin.ShowFacets.NEVER
+    show_full_result_count = False
     deletion_warning = ""
     delete_confirmation_template = delete_selected_confirmation_template = "admin/keys/delete.html"
 
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        return "\0" not in value and super().lookup_allowed(lookup, value, request)
+
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Without loading every row of history that goes too, as the admin would."""
         names = [str(each) for each in objs[: MOST_AT_ONCE + 1]]
         if len(names) > MOST_AT_ONCE:
             return [], {}, set(), [f"Delete at most {MOST_AT_ONCE} at a time."]
