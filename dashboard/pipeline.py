@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from datetime import datetime
+from functools import partial
 
 from django.db import transaction
 from django.utils import timezone
@@ -26,6 +27,7 @@ from dashboard.core.failures import Failure, Remedy
 from dashboard.core.rules import Rulebook
 from dashboard.keys import verification
 from dashboard.usage import bodies, habits, polls, retention, schedule, sql
+from dashboard.usage.outages import outlast
 from dashboard.usage.polls import Poll
 
 logger = logging.getLogger(__name__)
@@ -46,15 +48,12 @@ def poll(deliver: Callable[[], object], account_ids: Sequence[int] | None = None
     if not claimed:
         return []
     rulebook = Rule.objects.rulebook()
-    requests = [(each, each.request()) for each in claimed]
-    sent = [each for each, request in requests if request]
-    futures = vendor.submit(request for _, request in requests if request)
-    _commit([each for each, request in requests if not request], rulebook)
-    for answers in _as_answered(dict(zip(futures, sent, strict=True))):
-        for each, outcome in answers:
-            _settle(each, outcome, rulebook)
-        if _commit([each for each, _ in answers], rulebook):
-            deliver()
+    with schedule.in_hand.holding(each.state.pk for each in claimed) as unstored:
+        for batch in _fetch(claimed, rulebook):
+            owed = outlast(partial(_commit, batch, rulebook))
+            unstored.difference_update(each.state.pk for each in batch)
+            if owed:
+                deliver()
     return claimed
 
 
@@ -87,6 +86,18 @@ def tidy() -> None:
             job(timezone.now())
         except Exception:
             logger.exception("A periodic job failed.")
+
+
+def _fetch(claimed: Sequence[Poll], rulebook: Rulebook) -> Iterator[list[Poll]]:
+    """Batches that are ready to store, starting with those that have nothing to send."""
+    requests = [(each, each.request()) for each in claimed]
+    sent = [each for each, request in requests if request]
+    futures = vendor.submit(request for _, request in requests if request)
+    yield [each for each, request in requests if not request]
+    for answers in _as_answered(dict(zip(futures, sent, strict=True))):
+        for each, outcome in answers:
+            _settle(each, outcome, rulebook)
+        yield [each for each, _ in answers]
 
 
 def _as_answered(waiting: dict[Future[Outcome], Poll]) -> Iterator[list[tuple[Poll, Outcome]]]:

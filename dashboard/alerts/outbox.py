@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import takewhile
 
 from django.conf import settings
@@ -22,6 +23,7 @@ from dashboard.core.refusal import Refusal
 from dashboard.core.schedule import LONGEST_RETRY_AFTER
 from dashboard.core.states import State
 from dashboard.usage import sql
+from dashboard.usage.outages import InHand, outlast
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +33,8 @@ GIVE_UP_AFTER = timedelta(days=2)
 # Seconds to wait after each failure in a row. The last repeats. Kept apart from a
 # channel's `not_before`, since a person may cut this short but never a Retry-After.
 BACK_OFF = (1, 4, 10, 30, 60, 120, 300)
+
+_sending = InHand()
 
 
 def has_work(now: datetime) -> bool:
@@ -104,6 +108,7 @@ def _ready(now: datetime) -> QuerySet[Channel]:
     waiting = Q(not_before__gt=now) | Q(leased_until__gt=now)
     for failures, seconds in enumerate(BACK_OFF, start=1):
         waiting |= Q(failures__gte=failures, attempted_at__gt=now - timedelta(seconds=seconds))
+    waiting |= Q(pk__in=_sending.ids())
     return Channel.objects.filter(Exists(due), ~waiting, enabled=True, broken=False)
 
 
@@ -116,7 +121,8 @@ def _drain(channel_id: int) -> None:
             if deliveries:
                 rows = Delivery.objects.filter(pk__in=[each.pk for each in deliveries])
                 rows.update(message_id=message_id)
-                _attempt(channel, message_id, [each.notice for each in deliveries], rows)
+                with _sending.holding([channel_id]):
+                    _attempt(channel, message_id, [each.notice for each in deliveries], rows)
             still_ours = Channel.objects.filter(pk=channel_id, leased_until=channel.leased_until)
             still_ours.update(leased_until=None)
     finally:
@@ -156,7 +162,13 @@ def _attempt(
 ) -> Undelivered | None:
     sql.release_connection()
     failure = _send(channel, Message(str(message_id), notices))
-    now = timezone.now()
+    outlast(partial(_record, channel, rows, failure, timezone.now()))
+    return failure
+
+
+def _record(
+    channel: Channel, rows: QuerySet[Delivery], failure: Undelivered | None, now: datetime
+) -> None:
     # If the target was replaced meanwhile, the old one's failure says nothing of the new.
     unchanged = Channel.objects.filter(pk=channel.pk, fingerprint=channel.fingerprint)
     with transaction.atomic():
@@ -168,7 +180,6 @@ def _attempt(
             rows.update(status=status, attempts=F("attempts") + 1, error=failure.reason)
             if failure.fate is Fate.REJECTED:
                 _withhold_ends()
-    return failure
 
 
 def _withhold_ends() -> None:

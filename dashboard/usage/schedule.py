@@ -12,12 +12,15 @@ from django.db.models.functions import Greatest, Least
 from accounts.models import Account, ApiKey, Provider
 from dashboard import vendor
 from dashboard.usage.models import AccountState, Habit
+from dashboard.usage.outages import InHand
 
 LEASE = timedelta(seconds=vendor.DEADLINE_SECONDS + 10)
 # The most that one tick takes on, which bounds its memory and its open connections.
 CLAIM_LIMIT = 1500
 # A large import is first polled at this rate, not all at once.
 NEWCOMERS_A_SECOND = 100
+
+in_hand = InHand()
 
 ENROL = """
     INSERT INTO usage_accountstate (account_id, due_at, halted_request, failures, error_code,
@@ -32,6 +35,7 @@ CLAIM = """
     UPDATE usage_accountstate SET leased_until = %(lease)s WHERE account_id IN (
         SELECT account_id FROM usage_accountstate state JOIN accounts_account ON id = account_id
         WHERE coalesce(account_id = ANY(%(ids)s::bigint[]), due_at <= %(now)s)
+            AND account_id <> ALL(%(in_hand)s::bigint[])
             AND NOT paused AND coalesce(greatest(not_before, leased_until) <= %(now)s, true)
         ORDER BY due_at LIMIT %(limit)s FOR NO KEY UPDATE OF state SKIP LOCKED
     ) RETURNING account_id"""
@@ -62,7 +66,7 @@ def claim(now: datetime, account_ids: Sequence[int] | None = None) -> list[Claim
     ids = None if account_ids is None else list(account_ids)
     with connection.cursor() as cursor:
         values = {"now": now, "lease": now + LEASE, "ids": ids, "limit": CLAIM_LIMIT}
-        cursor.execute(CLAIM, values)
+        cursor.execute(CLAIM, values | {"in_hand": in_hand.ids()})
         leased = [pk for (pk,) in cursor]
     if not leased:
         return []
