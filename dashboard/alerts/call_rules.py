@@ -35,9 +35,10 @@ def on_arrival(reports: Iterable[Report], now: datetime) -> bool:
     ]
     if not refused:
         return False
-    firings = refusals.raised(refused, Rule.objects.rulebook())
+    firings = list(refusals.raised(refused, Rule.objects.rulebook()))
     owed = ledger.apply([Finding(pk, firing, month.end) for pk, firing in firings], now)
-    _poll_soon({each.account_id for each in refused if each.code != KEY_REFUSED}, now)
+    spent = {each.account_id for each in refused if each.code != KEY_REFUSED}
+    _poll_soon(spent, {pk for pk, _ in firings}, now)
     return owed
 
 
@@ -47,11 +48,10 @@ def check(rulebook: Rulebook, now: datetime) -> bool:
     return ledger.apply(_error_shares(rulebook, now), now) or ended
 
 
-def _poll_soon(account_ids: set[int], now: datetime) -> None:
+def _poll_soon(account_ids: set[int], with_news: set[int], now: datetime) -> None:
     """A locked state is being polled this instant, and waiting for it could deadlock."""
-    unaware = AccountState.objects.filter(pk__in=account_ids).exclude(
-        severity=State.BLOCKED, observed_at__gte=month_of(now).start
-    )
+    known = Q(severity=State.BLOCKED, observed_at__gte=month_of(now).start) & ~Q(pk__in=with_news)
+    unaware = AccountState.objects.filter(pk__in=account_ids).exclude(known)
     free = unaware.select_for_update(no_key=True, skip_locked=True)
     schedule.poll_soon(list(free.values_list("pk", flat=True)), now, POLL_GAP)
 

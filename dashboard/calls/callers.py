@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import Any
 
-from django.db.models import F, Q, Sum
+from django.db.models import F, Q, QuerySet, Sum
 
 from accounts.models import Account
 from dashboard.calls import keys
 from dashboard.calls.errors import Scope
-from dashboard.calls.models import BREACHED, EVERYONE
+from dashboard.calls.models import BREACHED, EVERYONE, Total
+from dashboard.core.periods import month_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,17 +38,23 @@ class Breaker:
 
 def by_account(scope: Scope, first: str, limit: int | None) -> list[Share]:
     """Those with the most "errors" or "calls" come first."""
-    rows = scope.tallies().exclude(account=EVERYONE).values_list("account")
-    if scope.account_id:
-        rows = rows.filter(account=scope.account_id)
-    sums = rows.annotate(total=Sum("calls"), errors=Sum("calls", filter=scope.failed, default=0))
-    ranked = list(sums.order_by("-total" if first == "calls" else "-errors", "account")[:limit])
+    ranked = list(_account_sums(scope, first)[:limit])
     accounts = Account.objects.in_bulk([pk for pk, _, _ in ranked])
     return [
         Share(accounts[pk].name, calls, errors, accounts[pk])
         for pk, calls, errors in ranked
         if pk in accounts
     ]
+
+
+def _account_sums(scope: Scope, first: str) -> QuerySet[Any]:
+    whose = Q(account=scope.account_id) if scope.account_id else ~Q(account=EVERYONE)
+    if scope.period == month_of(scope.period.start) and not (scope.callers or scope.code):
+        totals = Total.objects.filter(whose, start=scope.period.start)
+        return totals.values_list("account", "calls", "errors").order_by(f"-{first}", "account")
+    rows = scope.tallies().filter(whose).values_list("account")
+    sums = rows.annotate(total=Sum("calls"), errors=Sum("calls", filter=scope.failed, default=0))
+    return sums.order_by("-total" if first == "calls" else "-errors", "account")
 
 
 def by_column(scope: Scope, column: str) -> list[Share]:
@@ -71,8 +79,10 @@ def by_key(scope: Scope, accounts: list[Account]) -> list[Share]:
 
 
 def breakers(scope: Scope, limit: int | None) -> list[Breaker]:
-    """Callers that broke the vendor's rules on retries, the worst first."""
-    whose = Q(account=scope.account_id) if scope.account_id else ~Q(account=EVERYONE)
+    """Callers that broke the vendor's rules on retries: the worst, of the worst accounts."""
+    totals = Total.objects.filter(start=month_of(scope.period.start).start, breaches__gt=0)
+    worst = totals.order_by("-breaches", "account").values("account")[:limit]
+    whose = Q(account=scope.account_id) if scope.account_id else Q(account__in=worst)
     rows = scope.tallies().filter(BREACHED, whose).values_list("account", "application", "key")
     sums = rows.annotate(Sum("futile"), Sum("hasty"), all=Sum("futile") + Sum("hasty"))
     return _named(list(sums.order_by("-all", "account", "application", "key")[:limit]))

@@ -15,7 +15,7 @@ Moment = tuple[int, datetime]
 HOUR = timedelta(hours=1)
 
 _NEIGHBOURS = """
-    SELECT state.observed_at, prior.period_start, prior.counters,
+    SELECT state.observed_at, prior.at, prior.period_start, prior.counters,
         next.period_start, next.counters, next.at, next.unpolled_since
     FROM unnest(%s::bigint[], %s::timestamptz[]) WITH ORDINALITY AS wanted (id, at, place)
     LEFT JOIN usage_accountstate AS state ON state.account_id = wanted.id
@@ -53,7 +53,7 @@ def around(moments: Sequence[Moment]) -> list[Around]:
         by_day.setdefault((day.account_id, day.day), []).append(day)
     return [
         _from_snapshots(at, *row)
-        if row[2]
+        if row[1]
         else Around(
             _from_hours(by_day.get((pk, (at - HOUR).date()), []), (at - HOUR).hour),
             _from_hours(by_day.get((pk, at.date()), []), at.hour),
@@ -65,6 +65,7 @@ def around(moments: Sequence[Moment]) -> list[Around]:
 def _from_snapshots(
     at: datetime,
     observed_at: datetime | None,
+    prior_at: datetime,
     prior_period: datetime,
     prior: str,
     next_period: datetime,
@@ -79,7 +80,9 @@ def _from_snapshots(
     before = held if held_until and held_until >= at - near else None
     if following and next_at and next_at <= at + near:
         return Around(before, _counters(next_period, following))
-    return Around(before, held if held_until and held_until > at else None)
+    # Imported history is not marked as unpolled, so a long wait for a change proves nothing.
+    proven = held_until and held_until > at and (not following or prior_at >= at - near)
+    return Around(before, held if proven else None)
 
 
 def _counters(period_start: datetime, text: str) -> Counters:

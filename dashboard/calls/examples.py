@@ -1,6 +1,7 @@
 """Single calls, for as long as they are kept."""
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Max, Min, Q, QuerySet, Sum
+from django.db.models.expressions import Combinable
 
 from dashboard.calls import keys
 from dashboard.calls.errors import Scope
@@ -10,7 +11,7 @@ MOST_FOUND = 500
 
 
 def recent_errors(scope: Scope, limit: int) -> list[Call]:
-    return _recent(scope, scope.failed, F("calls"), ~Q(code="") & scope.failed, limit)
+    return _recent(scope, scope.failed, F("calls"), scope.failed, limit)
 
 
 def recent_breaches(scope: Scope, limit: int) -> list[Call]:
@@ -28,7 +29,7 @@ def search(text: str) -> list[Call]:
     return _latest(calls, MOST_FOUND)
 
 
-def _recent(scope: Scope, sums: Q, count: object, calls: Q, limit: int) -> list[Call]:
+def _recent(scope: Scope, sums: Q, count: Combinable, calls: Q, limit: int) -> list[Call]:
     """The sums say when to look, so that a rare kind is found without passing all the others."""
     hours = HourTally.objects.filter(
         scope.callers,
@@ -37,14 +38,16 @@ def _recent(scope: Scope, sums: Q, count: object, calls: Q, limit: int) -> list[
         start__gte=scope.period.start,
         start__lt=scope.period.end,
     )
-    rows = hours.order_by("-start", "-last_at").values_list("first_at", "last_at", count)  # type: ignore[arg-type]
-    when, found, cutoff = Q(pk__in=[]), 0, None
-    for first_at, last_at, number in rows[:limit]:
-        if cutoff and last_at < cutoff:
+    rows = hours.values("start").annotate(first=Min("first_at"), last=Max("last_at"), n=Sum(count))
+    spans, found = [], 0
+    for hour in rows.order_by("-start")[:limit]:
+        spans.append((hour["first"], hour["last"]))
+        if (found := found + hour["n"]) >= limit:
             break
-        when |= Q(time__range=(first_at, last_at))
-        if (found := found + number) >= limit and not cutoff:
-            cutoff = first_at.replace(minute=0, second=0, microsecond=0)
+    if not spans:
+        return []
+    when = Q(*(Q(time__range=span) for span in spans), _connector=Q.OR)
+    when &= Q(time__range=(spans[-1][0], spans[0][1]))
     whose = Q(account=scope.account_id) if scope.account_id else Q()
     return _latest(Call.objects.filter(when, whose, scope.callers, calls), limit)
 

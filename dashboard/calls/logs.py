@@ -29,9 +29,7 @@ def _column(name: str, kind: Kind = TEXT, *aliases: str, required: bool = False)
             return None
         try:
             return kind.parse(text)
-        except Ambiguous as doubt:
-            if kind is AMOUNT and "." in text:  # A log's 84.125 ms has no thousands.
-                return min(doubt.readings.values())
+        except Ambiguous:  # For the rest of the file to settle.
             raise
         except ValueError as error:
             return Refusal(f"{name}: {error}.")

@@ -11,9 +11,9 @@ EVERYONE = 0
 
 
 class OfAccount(models.Model):
-    # Unchecked, since a check for each row would cost more than the row, and for EVERYONE.
+    # Unchecked, for speed and for EVERYONE. What a deleted account leaves goes in retention.py.
     account = models.ForeignKey(
-        Account, models.CASCADE, db_index=False, db_constraint=False, related_name="+"
+        Account, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="+"
     )
 
     class Meta:
@@ -131,10 +131,17 @@ class MonthTally(Tally):
     pk = models.CompositePrimaryKey(*TALLY_KEY)
 
     class Meta:
-        indexes = (
-            models.Index(fields=["start"], name="accounts_of_a_month"),
-            models.Index(fields=["start"], condition=BREACHED, name="rule_breakers"),
-        )
+        indexes = (models.Index(fields=["start"], name="accounts_of_a_month"),)
+
+
+class Total(OfAccount):
+    """An account's month in one row, to rank thousands of them."""
+
+    pk = models.CompositePrimaryKey("start", "account")
+    start = models.DateTimeField()
+    calls = models.BigIntegerField()
+    errors = models.BigIntegerField()
+    breaches = models.BigIntegerField()
 
 
 class Minute(OfAccount):

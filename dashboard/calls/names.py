@@ -33,9 +33,11 @@ class Vocabulary:
         accounts = list({account for account, _, _ in wanted})
         months = list({datetime(year, month, 1, tzinfo=UTC) for _, year, month in wanted})
         self._known |= {scope: {} for scope in wanted}
+        self._grown |= wanted
         for account, month, known in sql.run(_LOAD, accounts, months):
             if (scope := (account, month.year, month.month)) in wanted:
                 self._known[scope] = json.loads(known)
+                self._grown.remove(scope)
 
     def admit(self, account_id: int, time: datetime, kind: str, name: str) -> str:
         """The name itself, or OTHER once there are too many of its kind."""

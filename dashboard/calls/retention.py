@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db import transaction
 
-from dashboard.calls import sql
+from dashboard.calls import sql, sums
+from dashboard.calls.models import EVERYONE, DayTally, HourTally, MonthTally
 
 BATCH = 20_000
 
@@ -25,6 +26,12 @@ _OLDER = """
         DELETE FROM {0} WHERE ctid = ANY(ARRAY(
             SELECT ctid FROM {0} WHERE {1} < %s ORDER BY {1} LIMIT %s)) RETURNING 1
     ) SELECT count(*) FROM gone"""
+_DELETED_ACCOUNTS = """
+    SELECT DISTINCT account_id FROM calls_names
+    WHERE account_id <> %s AND NOT EXISTS (SELECT FROM accounts_account WHERE id = account_id)"""
+_OF_ACCOUNTS = """
+    DELETE FROM {0} WHERE ctid = ANY(ARRAY(
+        SELECT ctid FROM {0} WHERE account_id = ANY(%s) LIMIT %s)) RETURNING {1}"""
 _DETAIL = {
     "calls_minute": "start",
     "calls_hourtally": "start",
@@ -45,4 +52,19 @@ def expire(now: datetime) -> int:
     removed = sql.run(_CALLS, BATCH, now - timedelta(days=settings.EVENT_DAYS))
     for table, column in _DETAIL.items():
         removed += sql.run(_OLDER.format(table, column), detail_since(now), BATCH)
-    return sum(count for (count,) in removed)
+    return sum(count for (count,) in removed) + _forget_deleted_accounts()
+
+
+def _forget_deleted_accounts() -> int:
+    """Their names go last, since those are how the rest is found."""
+    if not (ids := [pk for (pk,) in sql.run(_DELETED_ACCOUNTS, EVERYONE)]):
+        return 0
+    removed = 0
+    for model in (MonthTally, DayTally, HourTally):
+        columns = [field.attname for field in model._meta.concrete_fields]
+        rows = sql.run(_OF_ACCOUNTS.format(model._meta.db_table, ", ".join(columns)), ids, BATCH)
+        sums.subtract(model, [dict(zip(columns, row, strict=True)) for row in rows])
+        removed += len(rows)
+    for table in ("total", "call", "expired", "minute", "job", "batch"):
+        removed += len(sql.run(_OF_ACCOUNTS.format(f"calls_{table}", 1), ids, BATCH))
+    return removed or len(sql.run(_OF_ACCOUNTS.format("calls_names", 1), ids, BATCH))

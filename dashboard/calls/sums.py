@@ -6,7 +6,16 @@ from typing import Any, NamedTuple
 
 from dashboard.calls import sql
 from dashboard.calls.events import METERED, REFUSALS
-from dashboard.calls.models import EVERYONE, Batch, DayTally, HourTally, Minute, MonthTally
+from dashboard.calls.models import (
+    EVERYONE,
+    Batch,
+    DayTally,
+    HourTally,
+    Minute,
+    MonthTally,
+    Tally,
+    Total,
+)
 from dashboard.calls.names import Vocabulary
 
 Row = dict[str, Any]
@@ -47,7 +56,12 @@ _ADD_TALLIES = (
             FROM hours GROUP BY 1, 2, {_KIND} {sql.on_conflict(model, **_TALLY_MERGES)})"""
         for span, model in (("hour", HourTally), ("day", DayTally), ("month", MonthTally))
     )
-    + " SELECT"
+    + f"""
+    INSERT INTO calls_total AS kept (account_id, start, calls, errors, breaches)
+    SELECT account_id, date_trunc('month', start),
+        sum(calls), sum(calls * (code <> '')::int), sum(futile + hasty)
+    FROM hours WHERE account_id <> {EVERYONE} GROUP BY 1, 2
+    {sql.on_conflict(Total, calls=sql.ADD, errors=sql.ADD, breaches=sql.ADD)}"""
 )
 
 
@@ -60,6 +74,16 @@ def add(entries: list[Entry], vocabulary: Vocabulary) -> None:
     if batches := _batches(entries):
         counts = dict.fromkeys(("calls", "failures", *METERED), sql.ADD)
         sql.upsert(Batch, batches, **counts, **_SPAN)
+
+
+def subtract(model: type[Tally], rows: list[Row]) -> None:
+    """Take these rows of an account out of the sums for EVERYONE."""
+    vocabulary = Vocabulary()
+    vocabulary.load((EVERYONE, row["start"]) for row in rows)
+    negated = [row | {name: -row[name] for name in _COUNTS} for row in rows]
+    sql.upsert(model, _for_everyone(negated, vocabulary), **dict.fromkeys(_COUNTS, sql.ADD))
+    emptied = f"DELETE FROM {model._meta.db_table} WHERE account_id = %s AND calls <= 0"
+    sql.run(f"{emptied} AND start = ANY(%s)", EVERYONE, list({row["start"] for row in rows}))
 
 
 def _hours(entries: Iterable[Entry]) -> list[Row]:

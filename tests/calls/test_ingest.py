@@ -43,13 +43,17 @@ def test_a_late_event_lands_in_its_own_utc_hour_and_month(acme):
     assert errors.timeline(last_day, "application").by_code == {"search_failed": [0] * 22 + [1, 0]}
 
 
-def test_all_accounts_are_the_sum_of_each_and_a_deleted_one_leaves_nothing_of_its_own(acme):
+def test_all_accounts_are_the_sum_of_each_until_one_is_deleted(acme):
     other = make_account("Бета")
     store(event(404, "gone"), event(404, "gone", account="бета"), event(account="БЕТА"))
     assert error_counts() == {(404, "gone"): 2}
     assert error_counts(account_id=other.pk) == {(404, "gone"): 1}
     other.delete()
-    assert Call.objects.count() == 1
+    while retention.expire(NOW):
+        pass
+    assert Call.objects.count() == errors.calls(Scope(JANUARY)) == 1
+    assert errors.timeline(Scope(JANUARY), "application").by_code["gone"][17] == 1
+    assert error_counts() == {(404, "gone"): 1}
     assert [share.name for share in callers.by_account(Scope(JANUARY), "calls", None)] == ["acme"]
 
 

@@ -3,6 +3,7 @@ import os
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from multiprocessing.util import Finalize
 from typing import Any, TypeVar
 
@@ -27,9 +28,8 @@ class Reporter:
         interval: float = 1.0,
         exit_timeout: float = 5.0,
     ) -> None:
-        self._new_outbox = lambda: Outbox(
-            url.rstrip("/") + "/api/v1/events", token.strip(), capacity, interval
-        )
+        endpoint = url.rstrip("/") + "/api/v1/events"
+        self._new_outbox = partial(Outbox, endpoint, token.strip(), capacity, interval)
         self._exit_timeout = exit_timeout
         # By process: a fork inherits its parent's locks and events, but not its thread.
         self._outboxes: dict[int, Outbox] = {}
