@@ -25,8 +25,8 @@ class Gauge:
     fill: str = ""
     tone: str = ""
 
-    def __str__(self) -> str:
-        """Its markup. An overview has 400, and including a template for each is too slow."""
+    def markup(self) -> str:
+        """An overview has 400, and a template for each is too slow."""
         bar = self.fill and f'<span class="bar {self.tone}" style="--used:{self.fill}"></span>'
         return mark_safe(
             f'<div class="gauge"><span class="gauge-name">{escape(self.label)}</span> '

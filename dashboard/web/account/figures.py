@@ -1,18 +1,17 @@
 """A meter's three Plotly figures: the month's running total, each day, and twelve months."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Iterator
+from datetime import datetime
 from decimal import Decimal
 from itertools import pairwise
-from typing import Any
 
 from dashboard.core import wording
 from dashboard.usage import series
+from dashboard.web.account import marks
 from dashboard.web.account.history import MeterHistory
-from dashboard.web.charts import Figure, stamp, text
+from dashboard.web.account.marks import DAY_MS, FAINT, HALF_DAY, LIMIT, USED
+from dashboard.web.charts import Figure, text
 
-USED, FAINT, LIMIT = "var(--series-1)", "var(--series-8)", "var(--critical)"
-HALF_DAY = timedelta(hours=12)
 HEADROOM = 1.08
 
 
@@ -38,26 +37,30 @@ def gaps(history: MeterHistory, now: datetime) -> Iterator[tuple[datetime, datet
 
 def cumulative(history: MeterHistory, now: datetime) -> Figure:
     period, limits = history.period, _limit_steps(history)
-    data = [_line("Spent" if history.is_money else "Used", history.samples, USED, 2.5)]
+    data = [marks.line("Spent" if history.is_money else "Used", history.samples, USED, 2.5)]
     if history.curve:
         data += _forecast(history)
     if history.previous:
-        data.append(_line("Month before", history.previous, FAINT, 1) | {"zorder": -1})
+        data.insert(
+            0, marks.line("Month before", history.previous, FAINT, 1) | {"legendrank": 2000}
+        )
     if any(limits.values()):
         line = {"color": LIMIT, "width": 1.5, "dash": "5px,4px", "shape": "hv"}
-        data.append(_scatter(limit_label(history), limits.items(), line=line, hoverinfo="skip"))
+        data.append(
+            marks.scatter(limit_label(history), limits.items(), line=line, hoverinfo="skip")
+        )
     # Early in a month the band is so wide that fitting it in would flatten the rest.
     highest = max(y or 0 for trace in data if trace["name"] != "80% band" for y in trace["y"])
     layout = {
-        "xaxis": _dates(period.start, period.end, "%-d %b %H:%M UTC"),
+        "xaxis": marks.date_axis(period.start, period.end, "%-d %b %H:%M UTC"),
         "yaxis": _amounts(history, history.currency) | {"range": [0, highest * HEADROOM or 1]},
-        "shapes": [_shade(*gap) for gap in gaps(history, now)],
+        "shapes": [marks.shade(*gap) for gap in gaps(history, now)],
         "showlegend": True,
     }
     return {"data": data, "layout": layout}
 
 
-def daily(history: MeterHistory) -> Figure:
+def daily(history: MeterHistory, now: datetime) -> Figure:
     """Whole and partial days are two traces, so that the legend explains the hatching."""
     data = []
     for name, partial in (("Whole day", False), ("Partial day", True)):
@@ -68,11 +71,12 @@ def daily(history: MeterHistory) -> Figure:
                 for day in days
             ]
             points = [(day.day.isoformat(), day.used) for day in days]
-            data.append(_bars(name, points, hover, partial) | {"width": 0.75 * 86_400_000})
+            data.append(marks.bars(name, points, hover, partial) | {"width": 0.75 * DAY_MS})
     period = history.period
     layout = {
-        "xaxis": _dates(period.start - HALF_DAY, period.end - HALF_DAY, "%a %-d %b"),
+        "xaxis": marks.date_axis(period.start - HALF_DAY, period.end - HALF_DAY, "%a %-d %b"),
         "yaxis": _amounts(history, history.currency),
+        "shapes": [marks.shade(at - HALF_DAY, at + HALF_DAY) for at in _unknown_days(history, now)],
         "barmode": "relative",
         "showlegend": True,
     }
@@ -91,15 +95,15 @@ def monthly(history: MeterHistory, now: datetime) -> Figure:
                 for row in chosen
             ]
             points = [(f"{row.period_start:%b %Y}", row.used) for row in chosen]
-            data.append(_bars(name, points, hover, partial))
+            data.append(marks.bars(name, points, hover, partial))
     if limited := [row for row in rows if row.limit]:
         marker = {"symbol": "line-ew", "size": 12, "line": {"color": LIMIT, "width": 1.5}}
         trace = {"type": "scatter", "mode": "markers", "name": limit_label(history)}
-        x, y = [f"{r.period_start:%b %Y}" for r in limited], [_float(r.limit) for r in limited]
+        x, y = [f"{r.period_start:%b %Y}" for r in limited], [marks.plain(r.limit) for r in limited]
         data.append(trace | {"x": x, "y": y, "marker": marker})
     currencies = {row.currency for row in rows}
     layout = {
-        "xaxis": _months(list(history.months)),
+        "xaxis": marks.month_axis(list(history.months)),
         "yaxis": _amounts(history, currencies.pop() if len(currencies) == 1 else None),
         "annotations": [
             {"x": index, "y": 0, "yref": "paper", "yanchor": "bottom", "showarrow": False}
@@ -111,6 +115,16 @@ def monthly(history: MeterHistory, now: datetime) -> Figure:
         "showlegend": True,
     }
     return {"data": data, "layout": layout}
+
+
+def _unknown_days(history: MeterHistory, now: datetime) -> Iterator[datetime]:
+    """Without a mark, these would look like days with no use."""
+    known = {day.day for day in history.days}
+    midnight = history.period.start.replace(hour=0, minute=0, second=0)
+    while midnight < min(now, history.period.end):
+        if midnight.date() not in known:
+            yield midnight
+        midnight += series.DAY
 
 
 def _limit_steps(history: MeterHistory) -> dict[datetime, Decimal | None]:
@@ -126,66 +140,9 @@ def _forecast(history: MeterHistory) -> list[Figure]:
     outline += [(at, low) for at, _, low, _ in reversed(history.curve)]
     band = {"fill": "toself", "fillcolor": "var(--band)", "line": {"width": 0}, "hoverinfo": "skip"}
     return [
-        _scatter("Forecast", middle, line={"color": USED, "width": 1.5, "dash": "2px,3px"}),
-        _scatter("80% band", outline, **band),
+        marks.scatter("Forecast", middle, line={"color": USED, "width": 1.5, "dash": "2px,3px"}),
+        marks.scatter("80% band", outline, **band),
     ]
-
-
-def _line(name: str, samples: Sequence[series.Sample], colour: str, width: float) -> Figure:
-    """Broken at each gap. A reading with a gap on both sides gets a dot, or it would not show."""
-    points: list[tuple[datetime, Decimal | None]] = []
-    for before, sample in zip([samples[0], *samples], samples, strict=False):
-        if sample.after_gap:
-            points.append((before.at + (sample.at - before.at) / 2, None))
-        points.append((sample.at, sample.used))
-    trace = _scatter(name, points, line={"color": colour, "width": width})
-    known = [False, *(y is not None for y in trace["y"]), False]
-    sizes = [5 * (known[i + 1] and not known[i] and not known[i + 2]) for i in range(len(points))]
-    if any(sizes):
-        trace |= {"mode": "lines+markers", "marker": {"size": sizes, "line": {"width": 0}}}
-    return trace
-
-
-def _scatter(name: str, points: Iterable[tuple[datetime, Decimal | None]], **style: Any) -> Figure:
-    moments, values = zip(*points, strict=True)
-    x, y = [stamp(moment) for moment in moments], [_float(value) for value in values]
-    return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, **style}
-
-
-def _bars(name: str, points: list[tuple[str, Decimal]], hover: list[str], hatched: bool) -> Figure:
-    marker: Figure = {"color": USED, "cornerradius": 2}
-    if hatched:
-        marker["pattern"] = {"shape": "/", "size": 5, "solidity": 0.4}
-    x, y = [x for x, _ in points], [float(y) for _, y in points]
-    trace = {"type": "bar", "name": name, "x": x, "y": y, "marker": marker}
-    return trace | {"hovertext": hover, "hovertemplate": "%{hovertext}<extra></extra>"}
-
-
-def _float(value: Decimal | None) -> float | None:
-    return None if value is None else float(value)
-
-
-def _shade(start: datetime, end: datetime) -> Figure:
-    span = {"type": "rect", "x0": stamp(start), "x1": stamp(end), "yref": "paper", "y0": 0, "y1": 1}
-    return span | {"fillcolor": "var(--shade)", "line": {"width": 0}, "layer": "below"}
-
-
-def _dates(start: datetime, end: datetime, hover: str) -> Figure:
-    axis = {"type": "date", "range": [stamp(start), stamp(end)], "hoverformat": hover}
-    first = stamp(start + HALF_DAY)[:10]
-    return axis | {"tickformat": "%-d %b", "tick0": first, "dtick": 7 * 86_400_000, "tickangle": 0}
-
-
-def _months(starts: list[datetime]) -> Figure:
-    names, labelled = [f"{start:%b %Y}" for start in starts], starts[1::2]
-    return {
-        "type": "category",
-        "categoryarray": names,
-        "range": [-0.5, len(names) - 0.5],
-        "tickvals": names[1::2],
-        "ticktext": [f"{start:%b %y}".replace(" ", " ’") for start in labelled],
-        "tickangle": 0,
-    }
 
 
 def _amounts(history: MeterHistory, currency: str | None) -> Figure:

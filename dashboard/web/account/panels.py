@@ -92,7 +92,7 @@ def _charts(
     if history.days:
         peak = max(history.days, key=lambda day: day.used)
         most = f"most on {peak.day.day} {peak.day:%B}, {figures.amount(history, peak.used)}."
-        drawings.append(("daily", "Per day", most, figures.daily(history), ""))
+        drawings.append(("daily", "Per day", most, figures.daily(history, now), ""))
     tracked = f"{sum(map(bool, history.months.values()))} tracked; the totals are tabled below."
     drawings.append(("monthly", "Twelve months", tracked, figures.monthly(history, now), ""))
     return [

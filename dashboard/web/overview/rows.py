@@ -4,12 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from dashboard.core import wording
+from django.utils.safestring import mark_safe
+
+from dashboard.alerts.models import Alert
+from dashboard.core import judging, wording
+from dashboard.core.rules import Kind
 from dashboard.usage.status import Status
 from dashboard.web import standing
 
-# The sparkline's viewBox in overview/board.html is 29 wide and this high.
+# To fit the viewBox in overview/board.html.
 SPARK_HEIGHT = 30
+# The state, the bars and the last error already tell of these.
+TOLD = (*judging.KINDS, Kind.STALE, Kind.UNREADABLE)
+
+
+@dataclass(frozen=True, slots=True)
+class Alerted:
+    id: str
+    title: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,14 +33,17 @@ class Row:
     is_old: bool
     about: str
     elapsed: str
-    gauges: list[standing.Gauge]
+    gauges: str
     spark: str
     spark_label: str
     verdict: str
     trouble: str
+    alert: Alerted | None
 
 
-def row(status: Status, trends: dict[str, list[float | None]], now: datetime) -> Row:
+def row(
+    status: Status, trends: dict[str, list[float | None]], alert: Alerted | None, now: datetime
+) -> Row:
     reading, gauges, trending = status.reading, [], next(iter(trends), "")
     if reading:
         quotas = reading.quotas
@@ -44,12 +59,23 @@ def row(status: Status, trends: dict[str, list[float | None]], now: datetime) ->
         is_old=status.is_old,
         about=" · ".join(filter(None, [status.team, age or "never read"])),
         elapsed=f"{status.period.elapsed(now):.1%}",
-        gauges=gauges,
+        gauges=mark_safe("".join(gauge.markup() for gauge in gauges)),
         spark=sparkline(trends.get(trending, ())),
         spark_label=wording.label(trending),
         verdict=standing.verdict(status, now),
         trouble=_trouble(status),
+        alert=alert,
     )
+
+
+def other_alerts(account_ids: Sequence[int]) -> dict[int | None, Alerted]:
+    """Each account's worst open alert about its keys or its applications' calls."""
+    alerts = Alert.objects.open().filter(account_id__in=account_ids).exclude(kind__in=TOLD)
+    worst = alerts.order_by("account_id", "-severity", "-opened_at").distinct("account_id")
+    return {
+        account_id: Alerted(str(pk), title)
+        for account_id, pk, title in worst.values_list("account_id", "pk", "title")
+    }
 
 
 def sparkline(values: Sequence[float | None]) -> str:

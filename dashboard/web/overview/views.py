@@ -8,6 +8,7 @@ from django.views.decorators.http import require_safe
 
 from accounts.access import allow
 from accounts.models import Role
+from dashboard.alerts.models import Alert
 from dashboard.core.periods import month_of
 from dashboard.core.readings import OVERAGE
 from dashboard.core.states import State
@@ -33,7 +34,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     listed = range(total if chosen.state is None else counts.get(chosen.state, 0))
     page = Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page"))
     ids = list(chosen.ids()[(page.number - 1) * PAGE_SIZE : page.number * PAGE_SIZE])
-    trends, steps = status.trends(ids), setup.steps()
+    trends, alerts, steps = status.trends(ids), rows.other_alerts(ids), setup.steps()
     context = {
         "now": now,
         "remaining": month_of(now).end - now,
@@ -45,10 +46,14 @@ def overview(request: HttpRequest) -> HttpResponse:
         "has_accounts": bool(total or chosen.search or chosen.team),
         "total": total,
         "troubled": sum(count for state, count in counts.items() if state > State.UNKNOWN),
+        "open_alerts": Alert.objects.open().count(),
         "unknown": counts.get(State.UNKNOWN, 0),
         "tallies": [(state, counts.get(state, 0)) for state in reversed(State)],
         "page": page,
-        "rows": [rows.row(each, trends.get(each.id, {}), now) for each in chosen.statuses(ids)],
+        "rows": [
+            rows.row(each, trends.get(each.id, {}), alerts.get(each.id), now)
+            for each in chosen.statuses(ids)
+        ],
     }
     return render(request, "overview/page.html", context)
 

@@ -11,11 +11,12 @@
     plot_bgcolor: "rgba(0,0,0,0)",
     font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: "var(--muted)" },
     colorway: [1, 2, 3, 4, 5, 6, 7, 8].map((n) => `var(--series-${n})`),
-    margin: { l: 8, r: 8, t: 12, b: 8 },
+    // Wide enough for most labels: a margin that has to grow makes Plotly draw twice.
+    margin: { l: 62, r: 14, t: 36, b: 26 },
     xaxis: { ...AXIS, showgrid: false, showline: true, spikethickness: -1, spikedash: "solid",
       spikecolor: "var(--line-strong)" },
     yaxis: { ...AXIS, rangemode: "tozero", ticklabelstandoff: 6, nticks: 6 },
-    legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", traceorder: "normal" },
+    legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", traceorder: "normal" },
     hovermode: "x unified",
     hoverlabel: { bgcolor: "var(--surface)", bordercolor: "var(--line)", namelength: -1,
       font: { color: "var(--text)", size: 12 } },
@@ -23,6 +24,7 @@
     bargap: 0.25,
   };
 
+  let shown = new WeakMap();
   let loading;
   const loadPlotly = () => loading ??= new Promise((onload, onerror) => {
     document.head.append(
@@ -44,23 +46,31 @@
     });
   }
 
-  async function draw(selector) {
-    const plots = document.querySelectorAll(selector);
+  async function draw() {
+    const plots = document.querySelectorAll(".plot");
     if (!plots.length) return;
     await loadPlotly();
     const colours = new Map();
     const template = { layout: themed(JSON.stringify(THEME), colours) };
     for (const plot of plots) {
       if (!plot.isConnected) continue;
-      const { data, layout } = themed(plot.nextElementSibling.textContent, colours);
-      await Plotly.react(plot, data, { ...layout, template }, CONFIG);
+      const json = plot.nextElementSibling.textContent;
+      if (shown.get(plot) !== json) {
+        const { data, layout } = themed(json, colours);
+        const margin = layout.showlegend === false ? { t: 12 } : {};
+        await Plotly.react(plot, data, { margin, ...layout, template }, CONFIG);
+        shown.set(plot, json);
+        await new Promise((resume) => setTimeout(resume)); // lets the first charts show at once
+      }
       plot.dataset.drawn = "";
-      await new Promise((resume) => setTimeout(resume)); // lets the first charts show at once
     }
   }
 
-  draw(".plot");
-  document.addEventListener("htmx:afterSettle", () => draw(".plot:not([data-drawn])"));
-  document.addEventListener("live:replaced", () => draw(".plot"));
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw(".plot"));
+  draw();
+  document.addEventListener("htmx:afterSettle", draw);
+  document.addEventListener("live:replaced", draw);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+    shown = new WeakMap();
+    draw();
+  });
 })();

@@ -40,8 +40,10 @@
     // A drawn chart is kept and redrawn in place, so that it does not blink.
     for (const plot of fresh.querySelectorAll(".plot")) {
       const drawn = document.getElementById(plot.id);
-      drawn?.setAttribute("aria-label", plot.getAttribute("aria-label"));
-      if (drawn) plot.replaceWith(drawn);
+      if (!drawn) continue;
+      drawn.setAttribute("aria-label", plot.getAttribute("aria-label"));
+      delete drawn.dataset.drawn;
+      plot.replaceWith(drawn);
     }
     part.replaceChildren(...fresh.childNodes);
     part.querySelectorAll(".table-wrap").forEach((table, i) => (table.scrollLeft = sideways[i]));

@@ -1,0 +1,70 @@
+"""The lines, bars and axes that an account's figures are made of."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+from dashboard.usage import series
+from dashboard.web.charts import Figure, stamp
+
+USED, FAINT, LIMIT = "var(--series-1)", "var(--series-8)", "var(--critical)"
+HALF_DAY = timedelta(hours=12)
+DAY_MS = 86_400_000
+
+
+def line(name: str, samples: Sequence[series.Sample], colour: str, width: float) -> Figure:
+    """Broken at each gap. A reading with a gap on both sides gets a dot, or it would not show."""
+    points: list[tuple[datetime, Decimal | None]] = []
+    for before, sample in zip([samples[0], *samples], samples, strict=False):
+        if sample.after_gap:
+            points.append((before.at + (sample.at - before.at) / 2, None))
+        points.append((sample.at, sample.used))
+    trace = scatter(name, points, line={"color": colour, "width": width})
+    known = [False, *(y is not None for y in trace["y"]), False]
+    sizes = [5 * (known[i + 1] and not known[i] and not known[i + 2]) for i in range(len(points))]
+    if any(sizes):
+        trace |= {"mode": "lines+markers", "marker": {"size": sizes, "line": {"width": 0}}}
+    return trace
+
+
+def scatter(name: str, points: Iterable[tuple[datetime, Decimal | None]], **style: Any) -> Figure:
+    moments, values = zip(*points, strict=True)
+    x, y = [stamp(moment) for moment in moments], [plain(value) for value in values]
+    return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, **style}
+
+
+def bars(name: str, points: list[tuple[str, Decimal]], hover: list[str], hatched: bool) -> Figure:
+    marker: Figure = {"color": USED, "cornerradius": 2}
+    if hatched:
+        marker["pattern"] = {"shape": "/", "size": 5, "solidity": 0.4}
+    x, y = [x for x, _ in points], [float(y) for _, y in points]
+    trace = {"type": "bar", "name": name, "x": x, "y": y, "marker": marker}
+    return trace | {"hovertext": hover, "hovertemplate": "%{hovertext}<extra></extra>"}
+
+
+def plain(value: Decimal | None) -> float | None:
+    return None if value is None else float(value)
+
+
+def shade(start: datetime, end: datetime) -> Figure:
+    span = {"type": "rect", "x0": stamp(start), "x1": stamp(end), "yref": "paper", "y0": 0, "y1": 1}
+    return span | {"fillcolor": "var(--shade)", "line": {"width": 0}, "layer": "below"}
+
+
+def date_axis(start: datetime, end: datetime, hover: str) -> Figure:
+    axis = {"type": "date", "range": [stamp(start), stamp(end)], "hoverformat": hover}
+    first = stamp(start + HALF_DAY)[:10]
+    return axis | {"tickformat": "%-d %b", "tick0": first, "dtick": 7 * DAY_MS, "tickangle": 0}
+
+
+def month_axis(starts: list[datetime]) -> Figure:
+    names = [f"{start:%b %Y}" for start in starts]
+    return {
+        "type": "category",
+        "categoryarray": names,
+        "range": [-0.5, len(names) - 0.5],
+        "tickvals": names[2::3],
+        "ticktext": [f"{start:%b} ’{start:%y}" for start in starts[2::3]],
+        "tickangle": 0,
+    }
