@@ -27,7 +27,10 @@ class Transport(pgmq.Transport):
         return str(self.client.transport_options["conninfo"])
 
     def _create_pgmq_client(self) -> Any:
-        pool = ConnectionPool(self._conninfo, min_size=1, max_size=2, timeout=3, open=True)
+        # Left to keep trying, it would wait twice as long each time, and double an outage.
+        pool = ConnectionPool(
+            self._conninfo, min_size=1, max_size=2, timeout=3, reconnect_timeout=3, open=True
+        )
         client: Any = PGMQueue(pool=pool, init_extension=False)
         client.close = pool.close  # it closes only a pool that it made
         return client
