@@ -328,6 +328,7 @@ class Migration(migrations.Migration):
                 ),
                 ("verify_requested", models.BooleanField(default=False, editable=False)),
                 ("verify_error", models.CharField(blank=True, editable=False, max_length=100)),
+                ("unused", models.BooleanField(default=False, editable=False)),
                 (
                     "account",
                     models.ForeignKey(
