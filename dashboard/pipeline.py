@@ -25,7 +25,7 @@ from dashboard.alerts.models import Rule
 from dashboard.calls.retention import expire
 from dashboard.core.failures import Failure, Remedy
 from dashboard.core.rules import Rulebook
-from dashboard.keys import verification
+from dashboard.keys import inventory, verification
 from dashboard.usage import bodies, habits, polls, retention, schedule, sql
 from dashboard.usage.outages import outlast
 from dashboard.usage.polls import Poll
@@ -76,6 +76,7 @@ def tidy() -> None:
         monthly.send_due,
         outbox.give_up,
         key_rules.check,
+        inventory.mark_unused,
         verification.verify_due,
         _in_batches(lambda _: bodies.replay()),
         _in_batches(retention.thin),

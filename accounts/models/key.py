@@ -77,6 +77,8 @@ class ApiKey(models.Model):
     verify_requested = models.BooleanField(default=False, editable=False)
     # Why the last check could not tell whether the key is good.
     verify_error = models.CharField(max_length=100, blank=True, editable=False)
+    # No reported call has named it lately. Worked out each minute, so that lists need not.
+    unused = models.BooleanField(default=False, editable=False)
 
     objects = ApiKeyQuerySet.as_manager()
 

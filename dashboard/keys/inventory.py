@@ -30,13 +30,14 @@ def concerns(now: datetime) -> dict[str, Concern]:
     """The reasons for which a key may need someone's attention."""
     moved = Q(status__in=(Status.ACTIVE, Status.REJECTED)) & ~Q(encrypted_secret="")
     moved &= ~Q(origin=F("account__provider__origin"))
+    unused = Q(status=Status.ACTIVE, unused=True)
     return {
         "rejected": Concern("Rejected", "critical", Q(status=Status.REJECTED)),
         "moved": Concern("To enter again", "critical", moved),
         "expiring": Concern("Expiring or expired", "warning", key_rules.expiring(now.date())),
         "overdue": Concern("Due for rotation", "warning", key_rules.overdue(now.date())),
         "unrevoked": Concern("Retired, to revoke", "warning", Q(status=Status.RETIRED)),
-        "unused": Concern(f"No calls in {UNUSED_AFTER.days} days", "unknown", _unused(now)),
+        "unused": Concern(f"No calls in {UNUSED_AFTER.days} days", "unknown", unused),
     }
 
 
@@ -52,6 +53,13 @@ def concerns_of(keys: list[ApiKey], now: datetime) -> dict[int, dict[str, Concer
     return found
 
 
+def mark_unused(now: datetime) -> None:
+    unused = set(ApiKey.objects.filter(_unused(now)).values_list("pk", flat=True))
+    marked = set(ApiKey.objects.filter(unused=True).values_list("pk", flat=True))
+    ApiKey.objects.filter(pk__in=unused - marked).update(unused=True)
+    ApiKey.objects.filter(pk__in=marked - unused).update(unused=False)
+
+
 def _unused(now: datetime) -> Q:
     """Only where keys were being reported all that time: silence alone proves nothing."""
     since = now - UNUSED_AFTER
@@ -60,7 +68,7 @@ def _unused(now: datetime) -> Q:
     reports = MonthTally.objects.filter(account=OuterRef("account")).exclude(key="")
     covered = Exists(reports.filter(before)) & Exists(reports.filter(lately))
     old_enough = Q(status=Status.ACTIVE, issued_on__lte=since.date())
-    return old_enough & covered & ~Exists(uses_of_key().filter(lately))
+    return Q(old_enough, covered, ~Exists(uses_of_key().filter(lately)))
 
 
 def polling_keys(keys: list[ApiKey]) -> set[int]:

@@ -19,7 +19,7 @@ class InventoryAdmin(admin.ModelAdmin[Model]):
     deletion_warning = ""
     delete_confirmation_template = delete_selected_confirmation_template = "admin/keys/delete.html"
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
         return "\0" not in value and super().lookup_allowed(lookup, value, request)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from accounts import crypto
 from accounts.models import Account, ApiKey
 from dashboard.calls.ingest import ingest
+from dashboard.keys import inventory
 from dashboard.usage.models import Day
 from tests.factories import at, make_account, make_key, make_user, poll_all, record, watch
 
@@ -133,8 +134,10 @@ def test_a_key_is_unused_only_where_its_account_reports_other_keys(admin):
         make_key(account, f"key-{label}", label, issued_on=long_ago)
     make_key(acme, "key-new", "new")
     report(acme, crypto.fingerprint("key-busy"))
+    inventory.mark_unused(timezone.now())
     assert listed(admin, "needs=unused") == []
     report(acme, "idle", days_ago=31)
+    inventory.mark_unused(timezone.now())
     assert listed(admin, "needs=unused") == ["idle"]
     assert sorted(listed(admin, "needs=overdue")) == ["busy", "idle", "unknown"]
     assert "intake" in admin.get(KEYS).text
