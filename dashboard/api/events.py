@@ -3,18 +3,20 @@
 import json
 import logging
 import threading
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
-from django.http import HttpRequest
+from django.http import HttpRequest, StreamingHttpResponse
 from django.utils import timezone
-from ninja import Query, Router, Schema, Status
+from ninja import Router, Schema, Status
 from ninja.errors import HttpError
 
 from dashboard import tasks
 from dashboard.alerts import call_rules
 from dashboard.api.auth import ingest_token
-from dashboard.api.replies import PROBLEMS, Name, Problem, find_account
+from dashboard.api.replies import PROBLEMS, Problem, find_account
 from dashboard.calls import errors
 from dashboard.calls.events import Event
 from dashboard.calls.ingest import MAX_EVENTS, ingest
@@ -25,6 +27,7 @@ logger = logging.getLogger(__name__)
 router = Router(tags=["calls"])
 
 MAX_BYTES = 5 * 1024 * 1024
+MEGABYTES_DISCARDED = 100
 # Writers take turns anyway. Waiting here holds neither a connection nor a parsed body.
 _ingesting = threading.BoundedSemaphore(2)
 _BODY = {
@@ -61,15 +64,16 @@ class Errors(Schema):
 @router.post(
     "/events",
     auth=ingest_token,
-    response={frozenset({200, 422}): Acknowledgement, frozenset({400, 401, 411, 413}): Problem},
+    response={frozenset({200, 422}): Acknowledgement, frozenset({400, 401, 413}): Problem},
     openapi_extra={
         "requestBody": {"required": True, "content": {"application/json": {"schema": _BODY}}}
     },
 )
-def report_events(request: HttpRequest) -> Status[dict[str, Any]]:
+def report_events(request: HttpRequest) -> Status[dict[str, Any]] | StreamingHttpResponse:
     """Good events are committed before the answer. It is 422 only if every one was refused."""
     release_connection()
-    body = _body(request)
+    if (body := _body(request)) is None:
+        return _too_large(request)
     with _ingesting:
         events, now = _events(body), timezone.now()
         with transaction.atomic():
@@ -86,19 +90,39 @@ def report_events(request: HttpRequest) -> Status[dict[str, Any]]:
 
 
 @router.get("/errors", response={200: Errors, **PROBLEMS})
-def list_errors(request: HttpRequest, account: Query[Name] = "") -> dict[str, Any]:
+def list_errors(request: HttpRequest, account: str = "") -> dict[str, Any]:
     """This UTC month's errors, for one account or for all."""
     account_id = find_account(account).pk if account else None
     return {"errors": errors.totals(errors.Scope(month_of(timezone.now()), account_id))}
 
 
-def _body(request: HttpRequest) -> bytes:
+def _body(request: HttpRequest) -> bytes | None:
+    """None if it is too large."""
     length = request.META.get("CONTENT_LENGTH", "")
-    if not (length.isascii() and length.isdigit()):
-        raise HttpError(411, "Send a Content-Length; a chunked body is not read.")
-    if len(length) > 10 or int(length) > MAX_BYTES:
-        raise HttpError(413, "The body is larger than 5 MB. Send fewer events at a time.")
-    return request.read()
+    if length.isdecimal() and int(length[:20]) > MAX_BYTES:
+        return None
+    body: bytes = _stream(request).read(MAX_BYTES + 1)
+    return body if len(body) <= MAX_BYTES else None
+
+
+def _stream(request: HttpRequest) -> Any:
+    """Django takes a chunked body to be empty, though the server can read it."""
+    return request.META["wsgi.input"] if request.META.get("wsgi.input_terminated") else request
+
+
+def _too_large(request: HttpRequest) -> StreamingHttpResponse:
+    """Answer first, then let the sender finish: many read no answer until they have."""
+    answer = b'{"detail": "The body is larger than 5 MB. Send fewer events at a time."}'
+
+    def answer_then_discard() -> Iterator[bytes]:
+        yield answer
+        with suppress(OSError):
+            for _ in range(MEGABYTES_DISCARDED):
+                if not _stream(request).read(1024 * 1024):
+                    break
+
+    headers = {"Content-Type": "application/json", "Content-Length": len(answer)}
+    return StreamingHttpResponse(answer_then_discard(), status=413, headers=headers)
 
 
 def _events(body: bytes) -> list[object]:

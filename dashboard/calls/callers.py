@@ -54,7 +54,8 @@ def _account_sums(scope: Scope, first: str) -> QuerySet[Any]:
         return totals.values_list("account", "calls", "errors").order_by(f"-{first}", "account")
     rows = scope.tallies().filter(whose).values_list("account")
     sums = rows.annotate(total=Sum("calls"), errors=Sum("calls", filter=scope.failed, default=0))
-    return sums.order_by("-total" if first == "calls" else "-errors", "account")
+    ranked: QuerySet[Any] = sums.order_by("-total" if first == "calls" else "-errors", "account")
+    return ranked
 
 
 def by_column(scope: Scope, column: str) -> list[Share]:
