@@ -15,7 +15,7 @@ from hypothesis import settings as hypothesis_settings
 
 from dashboard.runtime.postgres import EmbeddedPostgres
 
-HOME = Path(tempfile.mkdtemp(prefix="quotaboard-test-"))
+HOME = Path(tempfile.mkdtemp(prefix="quotaboard-test-")).resolve()
 atexit.register(shutil.rmtree, HOME, ignore_errors=True)
 
 for name in [name for name in os.environ if name.upper().startswith("QUOTABOARD_")]:
@@ -27,6 +27,7 @@ os.environ.update(
     DJANGO_ALLOW_ASYNC_UNSAFE="1",  # Playwright keeps an event loop in the tests' thread
 )
 
+assert HOME == settings.HOME, "settings were loaded too early: unset DJANGO_SETTINGS_MODULE"
 settings.BROKER_URL = "memory://"  # no worker listens here; tests/running.py starts real ones
 settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 settings.STORAGES = {
@@ -45,6 +46,12 @@ pytest_plugins = [
     f"tests.fixtures.{module.name}"
     for module in pkgutil.iter_modules([str(Path(__file__).parent / "fixtures")])
 ]
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """Or each worker would load the settings before this file gave it a home of its own."""
+    del os.environ["DJANGO_SETTINGS_MODULE"]
 
 
 @pytest.fixture(scope="session")
