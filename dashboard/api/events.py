@@ -1,7 +1,6 @@
 """Reported calls in, errors out."""
 
 import json
-import logging
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,7 +22,6 @@ from dashboard.calls.ingest import MAX_EVENTS, ingest
 from dashboard.core.periods import month_of
 from dashboard.usage.sql import release_connection
 
-logger = logging.getLogger(__name__)
 router = Router(tags=["calls"])
 
 MAX_BYTES = 5 * 1024 * 1024
@@ -79,8 +77,8 @@ def report_events(request: HttpRequest) -> Status[dict[str, Any]] | StreamingHtt
         with transaction.atomic():
             receipt = ingest(events, now)
             owed = call_rules.on_arrival(receipt.stored, now)
-    if owed:
-        threading.Thread(target=_hasten_delivery, daemon=True).start()
+    if owed:  # In a thread of its own, since a broker that is down makes it wait.
+        threading.Thread(target=tasks.hasten_delivery, daemon=True).start()
     answer = {
         "accepted": len(receipt.stored),
         "duplicates": receipt.duplicates,
@@ -136,11 +134,3 @@ def _events(body: bytes) -> list[object]:
     if len(events) > MAX_EVENTS:
         raise HttpError(413, f"A request takes at most {MAX_EVENTS:,} events.")
     return events
-
-
-def _hasten_delivery() -> None:
-    """In a thread of its own, since a broker that is down makes it wait."""
-    try:
-        tasks.deliver.apply_async(retry=False)
-    except Exception:
-        logger.warning("The broker did not answer; the next tick delivers the alert.")

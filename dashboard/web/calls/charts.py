@@ -18,7 +18,7 @@ def peaks(pace: Pace, csv_url: str) -> Chart | None:
     is_daily = pace.hourly[-1].start - pace.hourly[0].start > HOURLY_UP_TO
     step, shown = (DAY, _daily(pace.hourly)) if is_daily else (HOUR, pace.hourly)
     data = [
-        _points(operation, own, charts.series_colour(index))
+        _points(operation, own, charts.series_colour(index), step)
         for index, operation in enumerate(OPERATIONS)
         if (own := [peak for peak in shown if peak.operation == operation])
     ]
@@ -50,13 +50,17 @@ def _daily(hourly: list[Peak]) -> list[Peak]:
     return sorted({(p.start, p.operation): p for p in days}.values(), key=lambda peak: peak.start)
 
 
-def _points(operation: str, own: list[Peak], colour: str) -> Figure:
+def _points(operation: str, own: list[Peak], colour: str, step: timedelta) -> Figure:
+    """A line breaks where no call was reported."""
+    calls = {peak.start: peak.calls for peak in own}
+    starts = [own[0].start + n * step for n in range((own[-1].start - own[0].start) // step + 1)]
     return {
         "type": "scatter",
-        "mode": "markers",
+        "mode": "lines+markers",
         "name": operation,
-        "x": [charts.stamp(peak.start) for peak in own],
-        "y": [peak.calls for peak in own],
-        "marker": {"color": colour, "size": 6},
+        "x": [charts.stamp(start) for start in starts],
+        "y": [calls.get(start) for start in starts],
+        "line": {"color": colour, "width": 1.5},
+        "marker": {"color": colour, "size": 5},
         "cliponaxis": False,
     }
