@@ -19,6 +19,12 @@ from dashboard.usage.models import Habit
 
 WORST_FIRST = (F("rank").desc(), F("state__fullest").desc(nulls_last=True), Lower("name"))
 BY_NAME = (Lower("name"),)
+COLUMNS = (
+    *("pk", "name", "team", "paused", "rank"),
+    *("state__period_start", "state__period_end", "state__observed_at"),
+    *("state__reading", "state__outlook", "state__unmapped"),
+    *("state__error_status", "state__error_code", "state__error_message"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,26 +92,25 @@ def ranked(now: datetime) -> QuerySet[Account]:
 def statuses(accounts: QuerySet[Account], now: datetime) -> list[Status]:
     """`accounts` comes from `ranked`, and may be filtered, sorted and sliced."""
     month = month_of(now)
-    rows = accounts.values_list(  # type: ignore[misc]
-        *("pk", "name", "team", "paused", "rank"),
-        *("state__period_start", "state__period_end", "state__observed_at"),
-        *("state__reading", "state__outlook", "state__unmapped"),
-        *("state__error_status", "state__error_code", "state__error_message"),
-    )
+    rows = accounts.values_list(*COLUMNS)
     result = []
-    for *identity, rank, start, end, observed_at, reading, outlook, unmapped, s, code, text in rows:
+    for pk, name, team, paused, rank, start, end, observed_at, reading, outlook, *rest in rows:
+        unmapped, error_status, error_code, error_message = rest
         current = end is not None and end > now
         result.append(
             Status(
-                *identity,
+                id=pk,
+                name=name,
+                team=team,
+                paused=paused,
                 state=State(rank),
                 period=Period(start, end) if current else month,
                 observed_at=observed_at,
                 reading=reading if current else None,
                 outlook=outlook if current else None,
-                error_status=s,
-                error_code=code or None,
-                error_message=text or None,
+                error_status=error_status,
+                error_code=error_code or None,
+                error_message=error_message or None,
                 unmapped=unmapped or [],
             )
         )

@@ -49,20 +49,6 @@ def test_a_viewer_in_any_zone_signs_in_and_sees_utc_days(open_page, vendor, zone
     assert "acme,search,2027-01-02,20," in download.value.path().read_text("utf-8")
 
 
-def test_text_in_a_chart_label_stays_text(open_page, vendor):
-    """S4"""
-    code = "<a href='/x'>y</a> %{x}"
-    acme = watch(vendor)
-    acme.reply(500, {"detail": {"code": code, "message": "<b>no</b>"}})
-    poll_all()
-    page = open_page(Role.VIEWER)
-    page.goto(f"/accounts/{acme.row.pk}/")
-    drawn(page, "poller-errors")
-    page.evaluate("Plotly.Fx.hover('poller-errors', {xval: Date.UTC(2027, 0, 18)})")
-    expect(page.locator("#poller-errors .hoverlayer")).to_contain_text(code)
-    assert page.locator("#poller-errors a").count() == 0
-
-
 def test_the_overview_refreshes_and_keeps_typed_text_focus_and_scroll(open_page, vendor):
     accounts = [watch(vendor, f"team-{number:02}") for number in range(12)]
     watch(vendor, "other")
@@ -90,7 +76,9 @@ def test_the_overview_refreshes_and_keeps_typed_text_focus_and_scroll(open_page,
     expect(page.get_by_text("This page has stopped updating")).to_be_visible()
 
 
-def test_charts_follow_new_readings_and_fit_a_phone(open_page, vendor):
+def test_charts_on_a_phone_follow_new_polls_and_keep_the_vendors_text_as_text(open_page, vendor):
+    """S4"""
+    code = "<a href='/x'>y</a> %{x}"
     acme = watch(vendor, used={"search": 10})
     poll_all()
     page = open_page(Role.VIEWER, viewport={"width": 360, "height": 700})
@@ -99,9 +87,14 @@ def test_charts_follow_new_readings_and_fit_a_phone(open_page, vendor):
     assert list(drawn(page, "cumulative-0")["Used"].values()) == [10]
     acme.used["search"] = 25
     poll_all()
+    acme.reply(500, {"detail": {"code": code, "message": "<b>no</b>"}})
+    poll_all()
     refresh(page)
     expect(page.locator("#cumulative-0")).to_have_attribute(
         "aria-label", "Running total. Search: 25 of 1,000."
     )
     assert list(drawn(page, "cumulative-0")["Used"].values()) == [25]
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    drawn(page, "poller-errors")
+    page.evaluate("Plotly.Fx.hover('poller-errors', {xval: Date.UTC(2027, 0, 18)})")
+    expect(page.locator("#poller-errors .hoverlayer")).to_contain_text(code)

@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from dashboard.alerts import outbox
+from dashboard.alerts import key_rules, outbox
 from dashboard.alerts.models import Alert
 from dashboard.usage import habits
 from dashboard.web.overview import views
@@ -103,6 +103,7 @@ def test_last_months_figures_are_not_shown_as_this_months(viewer, vendor, clock)
 def test_an_alert_that_the_bars_do_not_explain_is_shown_beside_them(viewer, vendor):
     watch(vendor).row.keys.update(expires_on="2027-01-20")
     poll_all()
+    key_rules.check(timezone.now())
     text = words(viewer.get("/"))
     assert "Nothing needs attention" not in text
     assert "1 open alert" in text
