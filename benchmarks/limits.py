@@ -59,7 +59,7 @@ def files(url):
     yield "import_accounts", "name, 200", f"{ACCOUNTS}{'n' * 2000},{url},k", "200"
     yield "import_accounts", "key, 4,096", f"{ACCOUNTS}a,{url},{'k' * 40_960}", "4,096"
     yield "import_history", "digits, 18", f"{HISTORY}{TIME},acme,search,{'9' * 180},1", "used"
-    yield "import_history", "quota name, 64", f"{HISTORY}{TIME},acme,{'q' * 640},1,1", "quota"
+    yield "import_history", "name, 200", f"{HISTORY}{TIME},acme,{'q' * 2000},1,1", "200"
     yield "import_events", "id, 200", json.dumps(EVENT | {"id": "i" * 2000}), "200"
     for command in ("import_accounts", "import_history", "import_events", "forecast"):
         yield command, "line, 100,000", "x" * 1_000_000, "100,000 characters"

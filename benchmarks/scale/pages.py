@@ -31,15 +31,12 @@ CSV_LINK = re.compile(r'href="([^"]*(?:\.csv|[?&;]csv\b)[^"]*)"')
 
 
 def measure(fleet, now, match):
-    """Exports are found by their links in the pages. `match` is a regular expression."""
+    """The addresses in which `match` is found, and the exports that those pages link to."""
     examples = fleet.facts["examples"] | {"last_month": f"{month_of(now, -1).start:%Y-%m}"}
-    paths = [each.format_map(examples) for each in (*PAGES, *fleet.facts["admin_lists"], *ROUTES)]
-    exports = dict.fromkeys(link for path in paths for link in _exports(fleet, path))
-    return {
-        f"`{_without_ids(path)}`": _time(fleet, path)
-        for path in (*paths, *exports)
-        if re.search(match, path)
-    }
+    paths = (each.format_map(examples) for each in (*PAGES, *fleet.facts["admin_lists"], *ROUTES))
+    chosen = [path for path in paths if re.search(match, path)]
+    exports = dict.fromkeys(link for path in chosen for link in _exports(fleet, path))
+    return {f"`{_without_ids(path)}`": _time(fleet, path) for path in (*chosen, *exports)}
 
 
 def _exports(fleet, path):
