@@ -13,7 +13,9 @@ Json = dict[str, Any]
 
 
 def moment(value: datetime | None) -> str | None:
-    return value and value.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+    if value is None:
+        return None
+    return value.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 def amount(value: Decimal | None) -> int | float | None:

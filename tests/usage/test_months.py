@@ -108,7 +108,8 @@ def test_an_account_added_mid_month_does_not_show_its_past_as_one_day():
     record(account, at("2027-01-18 09:00"), search=(6000, 10000))
     assert use_by_day(account) == {}
     record(account, at("2027-01-18 23:00"), search=(6150, 10000))
-    assert list(series.daily_use(days(account))) == [series.DayUse(date(2027, 1, 18), 150, True)]
+    [use] = series.daily_use(days(account))
+    assert (use.day, use.used, use.partial) == (date(2027, 1, 18), 150, True)
     assert [row.period_start for row in series.monthly([account.pk], JANUARY)] == [JANUARY.start]
 
 

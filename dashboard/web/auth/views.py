@@ -1,3 +1,5 @@
+from typing import cast
+
 from axes.utils import reset as lift_lockout
 from django import forms
 from django.conf import settings
@@ -67,9 +69,9 @@ def enter_demo(request: HttpRequest) -> HttpResponse:
 
 @allow(Role.VIEWER)
 def change_password(request: HttpRequest) -> HttpResponse:
-    form = PasswordChangeForm(request.user, request.POST or None)  # type: ignore[type-var]
+    form = PasswordChangeForm(cast(User, request.user), request.POST or None)
     if form.is_valid():
-        auth.update_session_auth_hash(request, form.save())  # type: ignore[arg-type]
+        auth.update_session_auth_hash(request, form.save())
         messages.success(request, "Your password was changed.")
         return redirect("/")
     return _ask(request, form, "Change your password", "Save")

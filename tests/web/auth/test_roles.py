@@ -53,7 +53,9 @@ def test_a_role_opens_its_routes_and_no_others(client, role):
     make_account(id=1)
     client.force_login(make_user(role))
     # The admin refuses even admins what nobody may do, such as writing the audit trail.
-    nobody = re.compile(r"/admin/(autocomplete|auditlog/logentry/(add|1/delete)|accounts/user/1/delete)/")
+    nobody = re.compile(
+        r"/admin/(autocomplete|auditlog/logentry/(add|1/delete)|accounts/user/1/delete)/"
+    )
     for route in pages():
         if not nobody.fullmatch(route):
             status = client.get(route).status_code
