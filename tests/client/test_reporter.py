@@ -109,6 +109,18 @@ def test_attaching_again_reports_once_and_a_key_given_as_a_label_is_hidden(
     assert board.seen("key") == [(fingerprint(theirs.key),), ("prod",)]
 
 
+@pytest.mark.parametrize(
+    "host", ["Vendor.example", "vendor.example:8443", "https://vendor.example/v1"]
+)
+def test_a_host_may_be_given_as_any_address(reporter, board, host):
+    client = httpx.Client(transport=httpx.MockTransport(lambda _: httpx.Response(200)))
+    reporter.attach(client, account="acme", host=host)
+    client.get("https://vendor.example:8443/v1/search")
+    client.get("https://other.example/v1/documents")
+    assert reporter.flush()
+    assert board.seen("operation") == [("search",)]
+
+
 def test_paths_and_job_fields_are_options(reporter, board):
     body = {"task": {"ref": 5, "phase": "BROKEN"}}
     transport = httpx.MockTransport(lambda request: httpx.Response(200, json=body))
@@ -127,9 +139,14 @@ def test_a_call_with_no_response_is_reported_and_still_raises(api, theirs, repor
     assert board.seen("status", "code") == [(None, "no_response")]
 
 
-def test_a_hook_that_raises_for_status_does_not_hide_the_call(api, reporter, board):
-    api.event_hooks["response"] = [httpx.Response.raise_for_status]
-    with pytest.raises(httpx.HTTPStatusError):
+def raise_own_error(response):
+    raise LookupError(response.status_code)
+
+
+@pytest.mark.parametrize("hook", [httpx.Response.raise_for_status, raise_own_error])
+def test_a_hook_that_raises_does_not_hide_the_call(api, reporter, board, hook):
+    api.event_hooks["response"] = [hook]
+    with pytest.raises((httpx.HTTPStatusError, LookupError)):
         search(api, "fail")
     assert reporter.flush()
     assert board.seen("status", "code") == [(500, "search_failed")]
@@ -198,10 +215,12 @@ def test_while_quotaboard_hangs_calls_go_on_and_the_overflow_is_counted(api, rep
     assert (reporter.sent, reporter.dropped, len(board.events)) == (20, 5, 20)
 
 
-def test_reports_wait_out_an_outage_but_not_a_refusal(api, reporter, board, caplog):
-    board.statuses = [503, 200, 401]
+@pytest.mark.parametrize("outage", [503, 404])
+def test_reports_wait_out_an_outage_but_not_a_refusal(api, reporter, board, caplog, outage):
+    board.statuses = [outage, 200, 401]
     search(api)
     assert not reporter.flush()
+    assert f"waiting: Quotaboard answered HTTP {outage}" in caplog.text
     wait_for(lambda: reporter.sent)
     search(api)
     assert reporter.flush()

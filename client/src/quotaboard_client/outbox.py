@@ -16,6 +16,8 @@ logger = logging.getLogger("quotaboard_client")
 BATCH = 500
 TIMEOUT = 15
 LONGEST_PAUSE = 30
+# Any other failure may be a proxy's while Quotaboard restarts: some answer 404.
+FINAL = (400, 401, 413)
 
 
 class Outbox:
@@ -42,7 +44,7 @@ class Outbox:
             if len(self._events) == BATCH and not self._failures:
                 self._hurry.set()
             self._changed.notify_all()
-            if self._thread is None:
+            if not (self._thread and self._thread.is_alive()):
                 self._thread = threading.Thread(target=self._run, name="quotaboard", daemon=True)
                 self._thread.start()
 
@@ -74,8 +76,7 @@ class Outbox:
             except Exception as error:
                 with self._changed:
                     self._failures += 1
-                    # Only its kind: the text of an error can quote the token.
-                    self._complain(f"Reports are waiting: {type(error).__name__}")
+                    self._complain(f"Reports are waiting: {_cause(error)}")
                     self._changed.notify_all()
 
     def _send(self, http: httpx.Client) -> None:
@@ -83,17 +84,18 @@ class Outbox:
             batch = list(islice(self._events, BATCH))
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
         response = http.post(self._url, content=json.dumps({"events": batch}), headers=headers)
-        if response.is_server_error or response.status_code in (408, 429):
-            response.raise_for_status()
-        if response.status_code in (200, 422):
-            causes = [each["cause"] for each in response.json()["refused"]]
+        if response.status_code in FINAL:
+            causes = [_answer(response)] * len(batch)
         else:
-            causes = [f"Quotaboard answered HTTP {response.status_code}"] * len(batch)
+            if response.status_code != 422:
+                response.raise_for_status()
+            causes = [each["cause"] for each in response.json()["refused"]]
         with self._changed:
             for _ in batch:
                 self._events.popleft()
             self.sent += len(batch) - len(causes)
-            self._failures = 0
+            if self._failures:  # So that the next outage is logged too.
+                self._failures, self._complaint = 0, ""
             if causes:
                 self.drop(len(causes), causes[0])
             self._changed.notify_all()
@@ -102,3 +104,15 @@ class Outbox:
         if complaint != self._complaint:
             self._complaint = complaint
             logger.warning("%s", complaint)
+
+
+def _cause(error: Exception) -> str:
+    """Never the error's text, which can quote the token."""
+    if isinstance(error, httpx.HTTPStatusError):
+        return _answer(error.response)
+    return f"Quotaboard could not be reached ({type(error).__name__})"
+
+
+def _answer(response: httpx.Response) -> str:
+    advice = {401: "; check the ingest token", 404: "; check its URL"}.get(response.status_code, "")
+    return f"Quotaboard answered HTTP {response.status_code}{advice}"

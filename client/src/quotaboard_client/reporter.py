@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 
 import httpx
 
+from quotaboard_client import hooks
 from quotaboard_client.describing import Call, Event, Vendor
 from quotaboard_client.outbox import Outbox
-from quotaboard_client.streams import Tap, read_before_hooks
+from quotaboard_client.streams import Tap
 
 Client = TypeVar("Client", httpx.Client, httpx.AsyncClient)
 
@@ -58,23 +59,24 @@ class Reporter:
         `key` is the key's label. Without it, reports carry the fingerprint of the key.
         """
         constants: Event = {"account": account, "application": application, "key": key}
-        host, vendor = host.lower() or client.base_url.host, vendor or Vendor()
+        address = httpx.URL(host if "//" in host else f"//{host}")
+        host, vendor = address.host or client.base_url.host, vendor or Vendor()
         # Unlike event hooks, `send` also sees the calls that get no response.
         send: Any = getattr(client.send, "unreported", client.send)
 
-        def begin(request: httpx.Request, options: dict[str, Any]) -> Call | None:
+        def begin(request: httpx.Request) -> Call | None:
             with self._harmless():
-                read_before_hooks(client, options.get("stream", False))
+                hooks.go_first(client)
                 if host in ("", request.url.host):
                     return Call(request, vendor, constants)
             return None
 
         def send_sync(request: httpx.Request, **options: Any) -> httpx.Response:
-            with self._watching(begin(request, options)) as answered:
+            with self._watching(begin(request), options.get("stream", False)) as answered:
                 return answered(send(request, **options))
 
         async def send_async(request: httpx.Request, **options: Any) -> httpx.Response:
-            with self._watching(begin(request, options)) as answered:
+            with self._watching(begin(request), options.get("stream", False)) as answered:
                 return answered(await send(request, **options))
 
         wrapper: Any = send_async if isinstance(client, httpx.AsyncClient) else send_sync
@@ -110,24 +112,28 @@ class Reporter:
                 self._outbox.drop(1, f"a call could not be described ({type(error).__name__})")
 
     @contextmanager
-    def _watching(self, call: Call | None) -> Iterator[Callable[[httpx.Response], httpx.Response]]:
+    def _watching(
+        self, call: Call | None, streamed: bool
+    ) -> Iterator[Callable[[httpx.Response], httpx.Response]]:
         def answered(response: httpx.Response) -> httpx.Response:
             if call:
                 with self._harmless():
                     self._answered(call, response)
             return response
 
-        try:
-            yield answered
-        except httpx.HTTPStatusError as error:  # from a hook that calls raise_for_status
-            answered(error.response)
-            raise
-        except (httpx.RequestError, asyncio.CancelledError) as error:
-            if call:
-                with self._harmless():
-                    call.unanswered(error)
-                    self._outbox.put(call.event)
-            raise
+        with hooks.glimpsing(streamed) as glimpse:
+            try:
+                yield answered
+            except (httpx.RequestError, asyncio.CancelledError) as error:
+                if call:
+                    with self._harmless():
+                        call.unanswered(error)
+                        self._outbox.put(call.event)
+                raise
+            except Exception:
+                if glimpse.response is not None:  # One of the application's hooks raised.
+                    answered(glimpse.response)
+                raise
 
     def _answered(self, call: Call, response: httpx.Response) -> None:
         call.answered(response)
