@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from django.db.models import F, Q, Sum
+from django.db.models import Count, F, Q, Sum
 
 from accounts.models import Account
 from dashboard.alerts import ledger, refusals
 from dashboard.alerts.ledger import Finding
 from dashboard.alerts.models import Alert, Rule
 from dashboard.calls.events import KEY_REFUSED, REFUSALS, Report
-from dashboard.calls.models import Minute
+from dashboard.calls.models import Call, Minute
 from dashboard.core import wording
+from dashboard.core.codes import advice
 from dashboard.core.periods import month_of
 from dashboard.core.rules import Clear, Firing, Kind, Rulebook
 from dashboard.core.states import State
@@ -68,6 +69,7 @@ def _error_shares(rulebook: Rulebook, now: datetime) -> Iterator[Finding]:
         Q(account__alerts__in=alerts, start__gt=F("account__alerts__updated_at"), start__lte=now)
     )
     accounts = Account.objects.filter(pk__in=suspects, paused=False)
+    failing = {}
     for pk, team in accounts.values_list("pk", "team"):
         if not (values := rulebook.policy(pk, team).get(Kind.ERROR_SHARE)):
             continue
@@ -79,13 +81,25 @@ def _error_shares(rulebook: Rulebook, now: datetime) -> Iterator[Finding]:
         share = Decimal(errors * 100) / calls
         figures = f"{errors:,} of {calls:,} calls failed ({wording.percent(share)})"
         if is_recent and share >= (threshold / 2 if pk in alerted else threshold):
-            body = (
-                f"That is over {wording.duration(WINDOW)}. The Errors page has codes and callers."
-            )
-            firing = Firing(Kind.ERROR_SHARE, "", State.WARNING, figures, body)
-            yield Finding(pk, firing, month_of(now).end)
+            failing[pk] = figures
         elif pk in alerted and share < threshold / 2:
             yield Finding(pk, Clear(Kind.ERROR_SHARE, "", f"Lately {figures}."))
+    causes = _commonest_errors(failing, now)
+    for pk, figures in failing.items():
+        body = f"That is in the last {wording.duration(WINDOW)}. {causes.get(pk, '')}".strip()
+        firing = Firing(Kind.ERROR_SHARE, "", State.WARNING, figures, body)
+        yield Finding(pk, firing, month_of(now).end)
+
+
+def _commonest_errors(account_ids: Iterable[int], now: datetime) -> dict[int, str]:
+    recent = Call.objects.filter(account__in=list(account_ids), time__gte=now - WINDOW)
+    errors = recent.exclude(code="").exclude(code__in=REFUSALS)
+    kinds = errors.values_list("account", "code", "status", "application").annotate(n=Count("*"))
+    return {
+        pk: f"The commonest is {code}, met by {who or 'an application'}. "
+        + advice(code, status or None).action
+        for pk, code, status, who, _ in kinds.order_by("n", "code")
+    }
 
 
 def _counts(which: Q) -> dict[int, tuple[int, int]]:

@@ -121,6 +121,13 @@ def test_the_error_share_needs_both_its_level_and_enough_calls(acme, post, faile
     assert titles(Kind.ERROR_SHARE) == ["5 of 50 calls failed (10%)"] * fires
 
 
+def test_the_error_share_names_the_commonest_error_and_who_meets_it(acme, post):
+    post(*calls(2, 50), *(event(500, "search_failed", application="night") for _ in range(9)))
+    assert titles(Kind.ERROR_SHARE)
+    body = Alert.objects.get(kind=Kind.ERROR_SHARE).body
+    assert "The commonest is search_failed, met by night. The unit was refunded." in body
+
+
 def test_refusals_do_not_also_raise_the_error_share(acme, post):
     post(*(event(*USED_UP) for _ in range(60)))
     assert titles(Kind.ERROR_SHARE) == []
