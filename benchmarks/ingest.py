@@ -1,6 +1,6 @@
 """Events a second through the real endpoint, then the pages' times with those events behind them.
 
-python -m benchmarks.ingest [--events 300000] [--accounts 10000] [--mixed 10]
+python -m benchmarks.ingest [--events 300000 10000000] [--accounts 10000] [--mixed 10]
 """
 
 import argparse
@@ -10,6 +10,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import httpx
 import orjson
@@ -79,10 +80,10 @@ def cpu_seconds(install):
     return sum(sum(process.cpu_times()[:4]) for process in install.processes())
 
 
-def send(install, url, options):
-    token = install.run("create_token", "benchmark", "--scope", "ingest").strip()
+def send(install, url, numbers, options):
+    token = install.run("create_token", f"from-{numbers.start}", "--scope", "ingest").strip()
     headers = {"Authorization": f"Bearer {token}"}
-    total = options.events // BATCH
+    total = max(options.events) // BATCH
 
     def post(number):
         content = body(number, total, options)
@@ -94,13 +95,13 @@ def send(install, url, options):
         httpx.Client(base_url=url, headers=headers, timeout=120) as http,
         ThreadPoolExecutor(3) as senders,
     ):
-        list(tqdm(senders.map(post, range(total)), total=total, mininterval=5))
+        list(tqdm(senders.map(post, numbers), total=len(numbers), mininterval=5))
     seconds, cpu = time.monotonic() - began, cpu_seconds(install) - cpu
-    count = total * BATCH
+    count, stored = len(numbers) * BATCH, numbers.stop * BATCH
     print(f"{count:,} events in {seconds:.1f} s: {count / seconds:,.0f} a second")
     print(f"The server used {cpu:.1f} CPU-s: {count / cpu:,.0f} events for each")
     [(size,)] = install.query("SELECT pg_database_size(current_database())")
-    print(f"{size / count:,.0f} bytes for each, with indexes and sums")
+    print(f"{stored:,} are stored, in {size / stored:,.0f} bytes each with indexes and sums")
 
 
 def time_pages(install, url, cookie):
@@ -122,7 +123,7 @@ def time_pages(install, url, cookie):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, default=300_000)
+    parser.add_argument("--events", type=int, nargs="+", default=[300_000], help="measure at each")
     parser.add_argument("--accounts", type=int, default=10_000)
     parser.add_argument("--mixed", type=int, default=10, help="accounts in one request, to 500")
     parser.add_argument("--home", help="an empty folder, to keep the data in")
@@ -132,9 +133,10 @@ def main():
         with install.up() as up:
             script = SET_UP.format(accounts=options.accounts)
             cookie = install.run("shell", "--verbosity", 0, "--command", script).strip()
-            send(install, up.url, options)
-            install.query("VACUUM ANALYZE")
-            time_pages(install, up.url, cookie)
+            for start, stop in pairwise(sorted({0, *(n // BATCH for n in options.events)})):
+                send(install, up.url, range(start, stop), options)
+                install.query("VACUUM ANALYZE")
+                time_pages(install, up.url, cookie)
 
 
 if __name__ == "__main__":
