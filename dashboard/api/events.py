@@ -99,7 +99,10 @@ def _body(request: HttpRequest) -> bytes | None:
     length = request.META.get("CONTENT_LENGTH", "")
     if length.isdecimal() and int(length[:20]) > MAX_BYTES:
         return None
-    body: bytes = _stream(request).read(MAX_BYTES + 1)
+    try:
+        body: bytes = _stream(request).read(MAX_BYTES + 1)
+    except OSError:
+        raise HttpError(400, "The body was cut short.") from None
     return body if len(body) <= MAX_BYTES else None
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from dashboard.calls import counters
 from dashboard.calls.counters import Counters
@@ -38,6 +38,15 @@ def runs(scope: Scope, limit: int) -> list[Run]:
         last_at__gte=scope.period.start,
         first_at__lt=scope.period.end,
     )
+    return _latest(rows, limit)
+
+
+def labelled(label: str, limit: int) -> list[Run]:
+    """One for each account that has used this label."""
+    return _latest(Batch.objects.filter(label=label), limit)
+
+
+def _latest(rows: QuerySet[Batch], limit: int) -> list[Run]:
     batches = list(rows.select_related("account").order_by("-last_at")[:limit])
     twice = Job.objects.filter(
         duplicate=True,

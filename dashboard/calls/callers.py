@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Sum
 
 from accounts.models import Account
 from dashboard.calls import keys
@@ -23,8 +23,8 @@ class Share:
     account: Account | None = None
 
     @property
-    def percent(self) -> Decimal:
-        return Decimal(self.errors * 100) / (self.calls or 1)
+    def percent(self) -> Decimal | None:
+        return Decimal(self.errors * 100) / self.calls if self.calls else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +45,21 @@ def by_account(scope: Scope, first: str, limit: int | None) -> list[Share]:
         for pk, calls, errors in ranked
         if pk in accounts
     ]
+
+
+def reporters(scope: Scope, limit: int | None) -> list[Share]:
+    """The busiest first, then those that have gone silent: their quotas may still be in use."""
+    shares = by_account(scope, "calls", limit)
+    if limit is not None and len(shares) == limit:
+        return shares
+    totals, month = Total.objects.filter(account=OuterRef("pk")), scope.period.start
+    silent = Account.objects.filter(
+        Q(pk=scope.account_id) if scope.account_id else Q(),
+        Exists(totals.filter(start__lt=month)),
+        ~Exists(totals.filter(start=month)),
+    )
+    shares += [Share(account.name, 0, 0, account) for account in silent.order_by("name")[:limit]]
+    return shares[:limit]
 
 
 def _account_sums(scope: Scope, first: str) -> QuerySet[Any]:

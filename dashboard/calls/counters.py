@@ -44,9 +44,10 @@ def around(moments: Sequence[Moment]) -> list[Around]:
     if not moments:
         return []
     rows = sql.run(_NEIGHBOURS, [pk for pk, _ in moments], [at for _, at in moments])
+    thinned = [moment for moment, row in zip(moments, rows, strict=True) if not row[1]]
     days = Day.objects.filter(
-        account__in={pk for pk, _ in moments},
-        day__in={(at - back).date() for _, at in moments for back in (timedelta(), HOUR)},
+        account__in={pk for pk, _ in thinned},
+        day__in={(at - back).date() for _, at in thinned for back in (timedelta(), HOUR)},
     )
     by_day: dict[object, list[Day]] = {}
     for day in days:

@@ -27,6 +27,10 @@ _CAUSES = {
     "string_pattern_mismatch": "contains a NUL character",
     "string_unicode": "is not valid Unicode",
 }
+_EXPECTED = {
+    "status": "must be an HTTP status from 100 to 599, or null if no response came",
+    "time": "must be written like 2027-01-18T09:30:02Z, or be a Unix time",
+}
 
 
 class Event(BaseModel):
@@ -99,7 +103,8 @@ def read_event(given: object, now: datetime) -> Event:
         fault = error.errors(include_url=False, include_input=False)[0]
         if not fault["loc"]:
             raise Refusal("An event must be a JSON object of valid text.") from None
-        name, cause = fault["loc"][0], _CAUSES.get(fault["type"])
+        name = str(fault["loc"][0])
+        cause = _CAUSES.get(fault["type"]) or _EXPECTED.get(name)
         raise Refusal(f"{name} {cause}." if cause else f"{name}: {fault['msg']}.") from None
     if event.time.tzinfo is None:
         event.time = event.time.replace(tzinfo=UTC)

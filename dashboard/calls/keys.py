@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Max, OuterRef, Q, QuerySet
 
 from accounts.crypto import fingerprint
 from accounts.models import ApiKey
@@ -40,11 +40,6 @@ def key_uses(keys: Iterable[ApiKey]) -> dict[int, KeyUse]:
         for key in keys
         if (uses := seen[key.account_id, key.label] + seen[key.account_id, key.fingerprint])
     }
-
-
-def last_use() -> Subquery:
-    """For annotating ApiKeys, to sort or filter them."""
-    return Subquery(uses_of_key().order_by("-last_at").values("last_at")[:1])
 
 
 def uses_of_key() -> QuerySet[MonthTally]:

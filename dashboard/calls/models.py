@@ -196,7 +196,7 @@ class Job(OfAccount):
             models.Index(
                 fields=["started_at", "account"], condition=Q(duplicate=True), name="jobs_run_twice"
             ),
-            models.Index(fields=["account", "started_at"], name="jobs_of_account"),
+            models.Index(fields=["account", "state", "started_at"], name="jobs_of_account"),
         )
 
     def __str__(self) -> str:
@@ -215,6 +215,9 @@ class Batch(OfAccount):
     answer = models.BigIntegerField()
     first_at = models.DateTimeField()
     last_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        indexes = (models.Index(fields=["label"], name="batches_by_label"),)
 
     def __str__(self) -> str:
         return self.label

@@ -11,7 +11,8 @@ from dashboard.core.failures import REMEDIES
 # For each account and month. The sums over all accounts keep twice as many.
 LIMITS = {"code": 50, "application": 100, "key": 100}
 OTHER = "(other)"
-_DOCUMENTED = {*REMEDIES, "job_failed", "no_response"}
+_DOCUMENTED = {*REMEDIES, "job_failed", "no_response", "connect_error"}
+_DOCUMENTED |= {f"http_{status}" for status in range(400, 600)}
 
 _LOAD = """
     SELECT account_id, month, known::text FROM calls_names

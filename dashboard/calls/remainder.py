@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from django.db.models import Count, Max, Min, Q, Sum
+from django.db.models import Max, Min, Q, Sum
 
 from dashboard.calls import counters, keys, sql
 from dashboard.calls.events import METERED, NO_RESPONSE
-from dashboard.calls.models import HourTally, Job, MonthTally
+from dashboard.calls.models import MonthTally
 from dashboard.calls.outcomes import JOB_DEADLINE
 from dashboard.calls.quotas import quotas_by_operation
 from dashboard.calls.retention import detail_since
 from dashboard.core.periods import Period
-from dashboard.usage.models import Month, hour_of
+from dashboard.usage.models import Month
 
 NOTABLE_PERCENT = 2
 
@@ -29,6 +29,19 @@ _UNITS_SINCE = """
             AND job_state <> 'failed' AND NOT EXISTS (SELECT FROM calls_job
                 WHERE job_id = call.job_id AND account_id = wanted.id AND state = 'failed'))
     FROM json_to_recordset(%s) AS wanted (id bigint, operation text, at timestamptz)"""
+_UNITS_IN_HOUR = """
+    SELECT id, operation, units FROM json_to_recordset(%s) AS wanted (id bigint, at timestamptz),
+        LATERAL (SELECT operation, sum(units) AS units FROM calls_hourtally
+            WHERE account_id = id AND start = date_trunc('hour', at) GROUP BY 1) AS sums"""
+# A job that timed out unseen was refunded; one that failed after the reading, not yet.
+_DOUBTFUL_JOBS = """
+    SELECT id, (
+        SELECT count(*) FROM calls_job
+        WHERE account_id = id AND state IN ('pending', 'failed')
+            AND started_at >= %s AND started_at < %s
+            AND CASE WHEN state = 'pending' THEN started_at < %s
+                ELSE started_at <= at AND ended_at > at END)
+    FROM json_to_recordset(%s) AS wanted (id bigint, at timestamptz)"""
 
 
 @dataclass(slots=True)
@@ -75,19 +88,23 @@ class QuotaUse:
         return self.began_at is not None and self.before_reports is None
 
     @property
+    def is_within_doubt(self) -> bool:
+        return abs(self.remainder or 0) <= self.doubtful
+
+    @property
     def is_notable(self) -> bool:
-        beyond_doubt = (self.remainder or 0) > self.doubtful and not self.may_predate_reports
-        return beyond_doubt and self.percent >= NOTABLE_PERCENT
+        has_excuse = self.is_within_doubt or self.may_predate_reports
+        return self.percent >= NOTABLE_PERCENT and not has_excuse
 
 
 def quota_uses(account_ids: list[int], month: Period, now: datetime) -> list[QuotaUse]:
-    """For accounts that have reports in this month."""
+    """For accounts that have reports in this month or an earlier one."""
     uses = {(pk, each): QuotaUse(pk, each) for pk in account_ids for each in METERED}
     _add_reports(uses, account_ids, month)
     _add_readings(uses, account_ids, month)
     _match_ends([use for use in uses.values() if not use.unknown], month, now)
     _match_starts(uses, account_ids, month)
-    _add_doubtful_jobs(uses, account_ids, month, now)
+    _add_doubtful_jobs(uses, month, now)
     return [use for use in uses.values() if use.reading or use.users]
 
 
@@ -144,11 +161,8 @@ def _match_starts(uses: Uses, account_ids: list[int], month: Period) -> None:
     """Leave out what was used before the account's first report."""
     firsts = MonthTally.objects.filter(account__in=account_ids).values_list("account")
     began = [(pk, at) for pk, at in firsts.annotate(Min("first_at")) if at > month.start]
-    first_hours = Q(pk__in=[])
-    for pk, at in began:
-        first_hours |= Q(account=pk, start=hour_of(at))
-    sums = HourTally.objects.filter(first_hours).values_list("account", "operation")
-    early = {(pk, operation): units for pk, operation, units in sums.annotate(Sum("units"))}
+    sums = sql.run(_UNITS_IN_HOUR, sql.as_json({"id": pk, "at": at} for pk, at in began))
+    early = {(pk, operation): units for pk, operation, units in sums}
     for (pk, at), near in zip(began, counters.around(began), strict=True):
         hourly = near.after if near.before and near.before.hourly else None
         baseline = hourly or near.before
@@ -162,15 +176,11 @@ def _match_starts(uses: Uses, account_ids: list[int], month: Period) -> None:
                 use.before_reports = None if used is None else max(used - ours, Decimal(0))
 
 
-def _add_doubtful_jobs(uses: Uses, account_ids: list[int], month: Period, now: datetime) -> None:
-    """A job that timed out unseen was refunded; one that failed after the reading, not yet."""
-    overdue = Q(state=Job.PENDING, started_at__lt=now - JOB_DEADLINE)
-    for pk in account_ids:
-        if reading := uses[pk, "answer"].reading:
-            at = reading.last_at
-            overdue |= Q(account=pk, state=Job.FAILED, started_at__lte=at, ended_at__gt=at)
-    jobs = Job.objects.exclude(state=Job.SUCCEEDED).filter(
-        overdue, account__in=account_ids, started_at__gte=month.start, started_at__lt=month.end
+def _add_doubtful_jobs(uses: Uses, month: Period, now: datetime) -> None:
+    wanted = sql.as_json(
+        {"id": pk, "at": use.reading and use.reading.last_at}
+        for (pk, operation), use in uses.items()
+        if operation == "answer"
     )
-    for pk, count in jobs.values_list("account").annotate(Count("job_id")):
+    for pk, count in sql.run(_DOUBTFUL_JOBS, month.start, month.end, now - JOB_DEADLINE, wanted):
         uses[pk, "answer"].doubtful += count

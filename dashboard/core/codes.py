@@ -84,12 +84,12 @@ _BY_STATUS = {
     404: (NO, "Nothing is at this path. Check the URL."),
     405: (NO, "This path does not take this method. Check the URL."),
     408: _BY_CODE["timeout"],
-    422: (NO, f"A field is missing or wrong. If it is a header, {_KEY_PLACE}."),
+    422: (NO, f"A field of the request is missing or wrong, or {_KEY_PLACE}."),
     429: (YES, "Calls are being throttled; this does not mean that a quota is used up. Slow down."),
 }
 _SERVER = (YES, "The vendor, or a proxy in front of it, is in trouble. Wait longer each time.")
-_CLIENT = (NO, "The request was refused. Read the message, and change it before sending it again.")
-_UNKNOWN = (WITH_CARE, "This code is not documented. Read the message, or ask the vendor.")
+_CLIENT = (NO, "The request was refused. Find out why, and change it before sending it again.")
+_UNKNOWN = (WITH_CARE, "This code is not documented. Ask the vendor what it means.")
 
 
 def advice(code: str, status: int | None = None) -> Advice:

@@ -8,7 +8,6 @@ from django.db import connection
 from django.db.models import Sum
 
 from accounts.crypto import fingerprint
-from accounts.models import ApiKey
 from dashboard.calls import callers, errors, examples, keys, names, outcomes, retention
 from dashboard.calls.errors import Scope
 from dashboard.calls.ingest import ingest
@@ -100,8 +99,10 @@ def test_examples_are_the_latest_of_their_kind(acme):
 def test_names_past_the_bound_are_summed_as_other_but_documented_codes_never(acme):
     store(*(event(400, f"c{n}", application=f"a{n}", key=f"k{n}") for n in range(120)))
     store(event(400, "c0"), event(400, "new"), event(500, "search_failed"))
+    store(event(502), event(None, "connect_error"))
     counts = error_counts(account_id=acme.pk)
-    assert len(counts) == names.LIMITS["code"] + 2
+    assert counts[502, "http_502"] == counts[None, "connect_error"] == 1
+    assert len(counts) == names.LIMITS["code"] + 4
     assert (counts[400, "c0"], counts[400, "(other)"], counts[500, "search_failed"]) == (2, 71, 1)
     scope = Scope(JANUARY, acme.pk)
     assert len(callers.by_column(scope, "application")) == 101
@@ -124,8 +125,6 @@ def test_a_keys_last_use_and_applications_come_from_its_label_and_its_fingerprin
     key, idle = make_key(acme, "first-key", label="one"), make_key(acme, "second-key", label="two")
     store(event(key="one", after=-60), event(key=key.fingerprint, application="batch"), event())
     assert keys.key_uses([key, idle]) == {key.pk: keys.KeyUse(NOW, ["batch", "intake"])}
-    last = ApiKey.objects.annotate(last=keys.last_use()).values_list("label", "last")
-    assert dict(last) == {"one": NOW, "two": None}
 
 
 def test_calls_expire_by_arrival_in_batches_and_still_count_once(acme, clock, monkeypatch):

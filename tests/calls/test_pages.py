@@ -126,6 +126,31 @@ def test_filters_narrow_the_errors_and_a_share_is_of_that_callers_calls(acme, vi
     assert timeline[1:] == [["2027-01-18T09:00:00Z", "a", "1", "2"]]
 
 
+@pytest.mark.parametrize(
+    ("failed", "of", "shown"), [(1, 240, "0.41%"), (1, 52, "1.9%"), (2, 2, "100%")]
+)
+def test_a_small_share_of_calls_keeps_two_digits(acme, viewer, failed, of, shown):
+    store(*(event(503 if n < failed else 200) for n in range(of)))
+    assert f"<dt>Share of calls</dt><dd>{shown}</dd>" in viewer.get("/errors/").text
+
+
+def test_use_goes_unexplained_after_an_accounts_applications_fall_silent(acme, viewer):
+    store(event(time="2026-12-20T00:00:00Z"))
+    record(acme, NOW, search=(700, 1000))
+    record(make_account("never reported"), NOW, search=(5, 1000))
+    assert "100% unexplained" in viewer.get(f"/calls/?account={acme.pk}").text
+    assert "700 unexplained" in viewer.get("/calls/").text
+    [header, row] = rows(viewer.get("/calls/?csv=quotas"))
+    assert row[header.index("unexplained")] == "700"
+    assert "unexplained" not in viewer.get("/calls/?month=2026-11").text
+
+
+def test_a_batch_is_found_by_its_label(acme, viewer):
+    store(event(batch="night"), event(500, batch="night"), event(batch="day"))
+    [run] = viewer.get("/calls/search/?q=night").context["runs"]
+    assert (run.batch.calls, run.batch.failures) == (2, 1)
+
+
 def test_every_link_works_and_reported_text_stays_text(acme, viewer):
     """S4."""
     record(acme, NOW, search=(5, 10))

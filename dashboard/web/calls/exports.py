@@ -12,7 +12,7 @@ from dashboard.calls.remainder import QuotaUse
 from dashboard.web.csv import csv_response
 from dashboard.web.errors.exports import MOST_ROWS, Table, calls_table
 
-ACCOUNTS_AT_ONCE = 100
+ACCOUNTS_AT_ONCE = 500
 _QUOTA_COLUMNS = (
     *("account", "operation", "quota", "read_at", "vendor_count", "before_reports", "reported"),
     *("reported_since_reading", "unexplained", "doubtful", "why_unknown"),
@@ -62,7 +62,7 @@ def _table(name: str, scope: Scope, now: datetime) -> Table:
 
 
 def _uses(scope: Scope, now: datetime) -> Iterator[tuple[str, QuotaUse]]:
-    shares = callers.by_account(scope, "calls", None)
+    shares = callers.reporters(scope, None)
     names = {share.account.pk: share.name for share in shares if share.account}
     ids = list(names)
     for start in range(0, len(ids), ACCOUNTS_AT_ONCE):

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 from accounts.access import allow
 from accounts.models import Role
 from dashboard.calls import batches, callers, errors, examples, outcomes, pace, remainder
+from dashboard.calls.callers import Share
 from dashboard.calls.errors import Scope
 from dashboard.calls.events import METERED
 from dashboard.calls.retention import detail_since
@@ -33,14 +34,14 @@ def calls_page(request: HttpRequest) -> HttpResponseBase:
         return export(table, scope, now)
     url = f"/calls/?account={scope.account_id or ''}&month={filters.months.value}"
     context = filters.context() | {"url": url, "calls": errors.calls(scope)}
+    context |= {"reporting": errors.reporting(scope.account_id), "site_url": settings.SITE_URL}
     if context["calls"]:
         context |= _conduct(scope, now)
+    if shares := callers.reporters(scope, ACCOUNTS + 1):
         if scope.account_id:
             context |= _one_account(scope.account_id, scope, now, url)
         else:
-            context |= _all_accounts(scope, now)
-    else:
-        context |= {"reporting": errors.reporting(scope.account_id), "site_url": settings.SITE_URL}
+            context |= _all_accounts(shares, scope, now)
     return render(request, "calls/page.html", context)
 
 
@@ -54,6 +55,7 @@ def search_page(request: HttpRequest) -> HttpResponseBase:
     context = {
         "query": query,
         "found": found,
+        "runs": batches.labelled(query, ROWS),
         "is_cut": len(found) == examples.MOST_FOUND,
         "event_days": settings.EVENT_DAYS,
     }
@@ -78,8 +80,7 @@ def _one_account(account_id: int, scope: Scope, now: datetime, url: str) -> dict
     }
 
 
-def _all_accounts(scope: Scope, now: datetime) -> dict[str, Any]:
-    shares = callers.by_account(scope, "calls", ACCOUNTS + 1)
+def _all_accounts(shares: list[Share], scope: Scope, now: datetime) -> dict[str, Any]:
     shown = {share.account.pk: share for share in shares[:ACCOUNTS] if share.account}
     found = remainder.quota_uses(list(shown), scope.period, now)
     uses = {(use.account_id, use.operation): use for use in found}
