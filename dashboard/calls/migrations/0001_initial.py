@@ -12,43 +12,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Batch",
-            fields=[
-                (
-                    "pk",
-                    models.CompositePrimaryKey(
-                        "account",
-                        "label",
-                        blank=True,
-                        editable=False,
-                        primary_key=True,
-                        serialize=False,
-                    ),
-                ),
-                ("label", models.TextField()),
-                ("calls", models.BigIntegerField()),
-                ("failures", models.BigIntegerField()),
-                ("search", models.BigIntegerField()),
-                ("document", models.BigIntegerField()),
-                ("answer", models.BigIntegerField()),
-                ("first_at", models.DateTimeField()),
-                ("last_at", models.DateTimeField(db_index=True)),
-                (
-                    "account",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="accounts.account",
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
             name="Names",
             fields=[
                 (
@@ -110,6 +73,43 @@ class Migration(migrations.Migration):
             ],
             options={
                 "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Batch",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "account",
+                        "label",
+                        blank=True,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("label", models.TextField()),
+                ("calls", models.BigIntegerField()),
+                ("failures", models.BigIntegerField()),
+                ("search", models.BigIntegerField()),
+                ("document", models.BigIntegerField()),
+                ("answer", models.BigIntegerField()),
+                ("first_at", models.DateTimeField()),
+                ("last_at", models.DateTimeField(db_index=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="accounts.account",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["label"], name="batches_by_label")],
             },
         ),
         migrations.CreateModel(
@@ -376,7 +376,7 @@ class Migration(migrations.Migration):
                         fields=["started_at", "account"],
                         name="jobs_run_twice",
                     ),
-                    models.Index(fields=["account", "started_at"], name="jobs_of_account"),
+                    models.Index(fields=["account", "state", "started_at"], name="jobs_of_account"),
                 ],
             },
         ),
