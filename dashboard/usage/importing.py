@@ -20,7 +20,7 @@ from dashboard.core.rollover import CLOCK_SKEW
 from dashboard.core.schedule import stale_after
 from dashboard.core.tables import Progress, refusal
 from dashboard.core.tables.cells import name_identity
-from dashboard.core.tables.history import HistoryRow, quota_identity
+from dashboard.core.tables.history import HistoryRow, disagreement, quota_identity
 from dashboard.core.timeline import Timeline
 from dashboard.usage import rollups
 from dashboard.usage.models import AccountState, Month
@@ -164,9 +164,6 @@ def _meters(same_moment: Iterable[Row]) -> dict[str, Meter]:
     for _, _, quota, line, used, limit in same_moment:
         meter = Meter(used, limit)
         if meters.setdefault(quota, meter) != meter:
-            raise Refusal(
-                f"Lines {line_before} and {line} give different values for the same account, quota "
-                "and time. Remove one, or write the times with their seconds."
-            )
+            raise disagreement(line_before, line)
         line_before = line
     return meters

@@ -90,6 +90,13 @@ def test_an_older_row_does_not_replace_what_was_polled_and_joins_its_quota(run, 
     assert "new quotas, beside those already known: serch." in said
 
 
+def test_a_quota_is_known_in_the_singular_and_minus_one_is_no_limit(run, acme):
+    record(acme, at("2027-01-18 09:00"), searches=(500, 1000))
+    run("2026-12-18,acme,search,400,-1")
+    assert months() == {("Jan", "searches"): 500, ("Dec", "searches"): 400}
+    assert Month.objects.get(used=400).limit is None
+
+
 def test_overage_is_money_in_the_accounts_currency(run):
     run("2027-01-10,acme,Overage,7.63,20.00")
     row = Month.objects.get()

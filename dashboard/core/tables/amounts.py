@@ -8,7 +8,7 @@ from dashboard.core.tables.cells import Ambiguous, Kind
 
 MAX_DIGITS = 18
 MAX_LENGTH = 60
-UNLIMITED = frozenset({"unlimited", "no limit", "none", "null", "inf", "infinity", "∞"})
+UNLIMITED = frozenset({"unlimited", "no limit", "none", "null", "inf", "infinity", "∞", "-1"})
 
 
 def _pattern(mark: str, groups: str) -> re.Pattern[str]:

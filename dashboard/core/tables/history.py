@@ -7,6 +7,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
+from dashboard.core.mapping.vocabulary import singular
+from dashboard.core.refusal import Refusal
 from dashboard.core.tables import AMOUNT, LIMIT, NAME, TIME, Column, Progress, read_table
 from dashboard.core.tables.cells import fold, name_identity
 
@@ -31,8 +33,15 @@ class HistoryRow(NamedTuple):
 
 
 def quota_identity(name: str) -> str:
-    """The same for "document_retrievals" and "Document retrievals"."""
-    return fold(name) or name
+    """The same for "document_retrievals" and "Document retrieval"."""
+    return singular(fold(name)) or name
+
+
+def disagreement(line: int, other: int) -> Refusal:
+    return Refusal(
+        f"Lines {line} and {other} give different values for the same account, quota and time. "
+        "Remove one, or write the times with their seconds."
+    )
 
 
 def read_history(path: Path | str, progress: Progress | None = None) -> Iterator[HistoryRow]:

@@ -10,7 +10,7 @@ from django.core.management.base import BaseCommand
 from dashboard.core import document, forecast
 from dashboard.core.readings import Meter, Reading
 from dashboard.core.refusal import Refusal
-from dashboard.core.tables.history import HistoryRow, read_history
+from dashboard.core.tables.history import HistoryRow, disagreement, read_history
 from dashboard.core.timeline import Timeline
 
 
@@ -35,10 +35,7 @@ def _in_order(rows: list[HistoryRow]) -> list[HistoryRow]:
     rows.sort(key=lambda row: row.at)
     for one, other in pairwise(rows):
         if one.at == other.at and (one.used, one.limit) != (other.used, other.limit):
-            raise Refusal(
-                f"Lines {one.line} and {other.line} give different values for the same account, "
-                "quota and time. Remove one, or write the times with their seconds."
-            )
+            raise disagreement(one.line, other.line)
     return rows
 
 
