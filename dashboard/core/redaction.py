@@ -17,7 +17,8 @@ _EMAIL = re.compile(
     r"(?:(?<![\\\w.+-])|(?<=\\[nrt]))[\w.+-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}+)+"
 )
 _NUMBER_OR_DATE = re.compile(r"-?\d{0,15}(\.\d+)?|\d{4}-\d\d(-\d\d[\d:.TZ +-]*)?")
-_PLAIN_WORDS = re.compile(r"[A-Za-z][a-z]{0,14}([_ ][A-Za-z][a-z]{0,14}){0,2}")
+_LABEL_NAME = re.compile(r"((metric|meter|quota|feature|resource|operation|plan)_?)?key", re.I)
+_PLAIN_WORDS = re.compile(r"[A-Za-z][a-z]{0,14}([_ .][A-Za-z][a-z]{0,14}|[A-Z][a-z]{3,14}){0,2}")
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
@@ -68,9 +69,10 @@ def _is_secret(name: str, value: str, within_secret: bool) -> bool:
     """A quota may be called "tokens", and a row may name its quota under "key"."""
     if _NUMBER_OR_DATE.fullmatch(value) or value.lower() == "unlimited":
         return False
-    if name.lower() != "key" and _SECRET_NAME.search(name, 0, 200):
+    is_label = _LABEL_NAME.fullmatch(name) is not None
+    if not is_label and _SECRET_NAME.search(name, 0, 200):
         return True
-    return (within_secret or name.lower() == "key") and not _PLAIN_WORDS.fullmatch(value)
+    return (within_secret or is_label) and not _PLAIN_WORDS.fullmatch(value)
 
 
 def _needless_escape(escape: re.Match[str]) -> str:

@@ -57,7 +57,7 @@ def test_fields_named_like_secrets_are_masked():
 def test_what_a_mapping_reads_is_kept_as_written():
     body = (
         '{"rows": [{"key": "search", "used": 0.10, "limit": 1e3}], "tokens_used": "12",'
-        ' "token_limit": "unlimited",'
+        ' "token_limit": "unlimited", "metric_key": "documentRetrievals", "planKey": "launch",'
         ' "tokens": {"resets": "2027-02-01T00:00:00Z", "used": 12345678901234567890.10}}'
     )
     assert redact_body(body) == body
