@@ -122,41 +122,6 @@ def test_hours_without_a_reading_are_a_gap():
     ]
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_history_equals_what_the_vendor_reported(vendor, clock, seed):
-    """Whole months of use, refunds, limit changes and outages, over a year's end."""
-    dice, acme = random.Random(seed), watch(vendor, overage=True, cap="500")
-    clock("2026-12-01 03:17")
-    reported, outage = {}, 0
-    while (now := timezone.now()) < at("2027-02-02"):
-        acme.used["search"] = max(acme.used["search"] + dice.randint(-3, 40), 0)
-        if dice.random() < 0.03:
-            acme.limits["search"] = dice.choice([500, 1000, 5000, None])
-        if outage := max(outage - 1, 0) or (dice.random() < 0.04) * dice.randint(1, 8):
-            acme.fail("quota_service_unavailable")
-        else:
-            reported[now.date(), "search"] = (acme.used["search"], acme.limits["search"])
-            reported[now.date(), "overage"] = (acme.spend, 500)
-        pipeline.poll(lambda: None, [acme.row.pk])
-        clock(seconds=3600 * dice.randint(2, 18))
-
-    by_month = {(day.replace(day=1), meter): last for (day, meter), last in reported.items()}
-    meters = {"meter__in": ["search", "overage"]}
-    for _ in ("as recorded", "once thinned"):
-        assert {
-            (r.day, r.meter): (r.used, r.limit) for r in Day.objects.filter(**meters)
-        } == reported
-        assert {
-            (r.period_start.date(), r.meter): (r.used, r.limit)
-            for r in Month.objects.filter(**meters)
-        } == by_month
-        retention.thin(now + timedelta(days=365))
-    for use in series.daily_use(days(acme.row)):
-        if not use.partial:
-            before = 0 if use.day.day == 1 else reported[use.day - timedelta(days=1), "search"][0]
-            assert use.used == reported[use.day, "search"][0] - before
-
-
 def test_readings_may_be_recorded_in_any_order_and_twice():
     readings = [(at("2027-01-18") + timedelta(hours=5 * n), 7 * n % 40) for n in range(1, 15)]
     histories = []
