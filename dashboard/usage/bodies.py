@@ -1,6 +1,7 @@
 """Reading bodies through their provider's mapping, and keeping those that it cannot read."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 import orjson
@@ -14,7 +15,7 @@ from dashboard.core.readings import Reading
 from dashboard.core.redaction import redact_body
 from dashboard.core.refusal import Refusal
 from dashboard.usage import rollups, sql
-from dashboard.usage.models import UnreadBody, hour_of
+from dashboard.usage.models import AccountState, UnreadBody, hour_of
 
 MAX_KEPT_LENGTH = 64 * 1024
 REPLAY_BATCH = 5000
@@ -26,8 +27,10 @@ KEEP = """
     SET at = excluded.at, text = excluded.text, provider_revision = excluded.provider_revision"""
 
 
-def read(provider: Provider, text: str) -> tuple[Reading, list[str]]:
-    """The reading, and the quotas in the body that the mapping leaves out."""
+def read(
+    provider: Provider, text: str, expected: Container[str] | None = None
+) -> tuple[Reading, list[str]]:
+    """The reading, and what the body has that the mapping leaves out."""
     body = mapping.parse_body(text)
     if provider.mapping is None:
         proposal = mapping.propose(body)
@@ -38,7 +41,21 @@ def read(provider: Provider, text: str) -> tuple[Reading, list[str]]:
     if (fuller := mapping.with_overage(stored, body)) != stored:
         _adopt(provider, fuller)
         stored = mapping_of(provider)
-    return mapping.read(stored, body), mapping.unmapped(stored, body)
+    return mapping.read(stored, body, expected), mapping.unmapped(stored, body)
+
+
+def expected_of(state: AccountState) -> Container[str]:
+    """Plans differ in their quotas, but one that an account has reported cannot just vanish."""
+    return state.reading.quotas if state.reading else ()
+
+
+@transaction.atomic
+def expect_only(account_id: int, quotas: Container[str]) -> None:
+    """A person has seen that the account no longer reports its other quotas."""
+    states = AccountState.objects.filter(pk=account_id)
+    if last := states.select_for_update(no_key=True).values_list("reading", flat=True).first():
+        kept = {name: meter for name, meter in last.quotas.items() if name in quotas}
+        states.update(reading=replace(last, quotas=kept))
 
 
 def check_spend_is_still_there(provider: Provider, before: Reading, reading: Reading) -> None:
@@ -88,7 +105,8 @@ def replay() -> int:
     waiting = list(
         UnreadBody.objects.exclude(provider_revision=F("account__provider__revision"))
         .exclude(account__provider__mapping__isnull=True)
-        .select_related("account__provider")
+        .select_related("account__provider", "account__state")
+        .defer("account__state__outlook")
         .select_for_update(skip_locked=True, of=["self"])[:REPLAY_BATCH]
     )
     observations, done = [], []
@@ -105,8 +123,9 @@ def replay() -> int:
 
 def _observe(body: UnreadBody) -> rollups.Observation | None:
     try:
-        stored = mapping_of(body.account.provider)
-        reading = body.account.complete(mapping.read(stored, mapping.parse_body(body.text)))
+        stored, expected = mapping_of(body.account.provider), expected_of(body.account.state)
+        reading = mapping.read(stored, mapping.parse_body(body.text), expected)
+        reading = body.account.complete(reading)
         period = rollover.place(reading, body.at, previous=None)
     except Refusal:
         return None

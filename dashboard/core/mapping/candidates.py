@@ -32,27 +32,29 @@ class Candidate:
 
     @property
     def limits(self) -> list[Leaf]:
-        return self.roles[LIMIT] or [leaf for leaf in self.roles[VAGUE] if self._adds_up_to(leaf)]
+        return self.roles[LIMIT]
 
     @property
     def says_monthly(self) -> bool:
         return any(leaf.words & words.MONTHLY for leaf in self.leaves)
 
-    def lacks(self, bare: Leaf) -> bool:
-        """Beside searches_limit, and nothing else about them, "searches" is the count."""
-        beside = [leaf.names[:-1] for leaf in self.leaves] == [bare.names[:-1]]
-        return bool(beside and self.roles[LIMIT] and bare.own_words & words.METERED)
+    def is_count(self, bare: Leaf) -> bool:
+        """Beside searches_limit, "searches" is the count; so is "value" in a row about them."""
+        beside = any(leaf.names[:-1] == bare.names[:-1] for leaf in self.limits)
+        named = bare.own_words & words.METERED or bare.own_words <= words.FILLER - {"amount"}
+        return bool(beside and named and self.subject & words.METERED)
 
-    def _adds_up_to(self, total: Leaf) -> bool:
-        """A total is the limit if it is what was used and what is left together."""
-        try:
-            used, left, whole = (
-                values.amount(leaf.value)
-                for leaf in (*self.roles[USED], *self.roles[REMAINING], total)
-            )
-        except ValueError:
-            return False
-        return "total" in total.own_words and left > 0 and used + left == whole
+    def settle(self) -> None:
+        """Gives a "total" the role that the other figures prove, and drops a partial count."""
+        roles = self.roles
+        roles[USED] = [leaf for leaf in roles[USED] if not is_partial(leaf)] or roles[USED]
+        totals = [leaf for leaf in roles[VAGUE] if "total" in leaf.own_words]
+        if len(totals) != 1 or len(roles[REMAINING]) != 1:
+            return
+        if not roles[LIMIT] and _add_up(*roles[USED], *roles[REMAINING], *totals):
+            roles[LIMIT], roles[VAGUE] = totals, []
+        elif not roles[USED] and _add_up(*totals, *roles[REMAINING], *roles[LIMIT]):
+            roles[USED], roles[VAGUE] = totals, []
 
 
 def candidates_in(leaves: list[Leaf]) -> tuple[list[Candidate], list[Leaf]]:
@@ -63,14 +65,22 @@ def candidates_in(leaves: list[Leaf]) -> tuple[list[Candidate], list[Leaf]]:
         if role := role_of(leaf):
             subject = subject_of(leaf.words)
             groups.setdefault(subject, Candidate(subject)).roles[role].append(leaf)
+    uncounted = {subject: group for subject, group in groups.items() if not group.roles[USED]}
     strays = []
     for leaf in (leaf for leaf in numbers if not role_of(leaf)):
-        group = groups.get(subject_of(leaf.words))
-        if group and group.lacks(leaf):
+        group = uncounted.get(subject_of(leaf.words))
+        if group and group.is_count(leaf):
             group.roles[USED].append(leaf)
         else:
             strays.append(leaf)
+    for group in groups.values():
+        group.settle()
     return list(groups.values()), strays
+
+
+def is_partial(count: Leaf) -> bool:
+    """As in included_used, which stops at the limit while overage goes on."""
+    return "included" in count.own_words
 
 
 def role_of(leaf: Leaf) -> str | None:
@@ -79,7 +89,8 @@ def role_of(leaf: Leaf) -> str | None:
         return role
     if {"this", "month"} <= leaf.own_words:
         return USED
-    return LIMIT if {"per", "month"} <= leaf.own_words else None
+    in_plan = leaf.words & words.PLAN and leaf.own_words & words.METERED
+    return LIMIT if in_plan or {"per", "month"} <= leaf.own_words else None
 
 
 def subject_of(said: frozenset[str]) -> Subject:
@@ -94,6 +105,16 @@ def role_in(segment: tuple[str, ...]) -> str | None:
 
 def _may_be_a_figure(leaf: Leaf) -> bool:
     elsewhere = words.OVERAGE | words.OTHER_TIME | words.GAUGES
-    if leaf.is_aside or leaf.words & elsewhere or leaf.is_spending_cap:
+    is_page_size = "result" in leaf.own_words
+    if leaf.is_aside or leaf.words & elsewhere or leaf.is_spending_cap or is_page_size:
         return False
     return leaf.reads_as(values.limit) or leaf.reads_as(values.number)
+
+
+def _add_up(*leaves: Leaf) -> bool:
+    """Whether these are a use, a remainder and their sum. With nothing left, that is no proof."""
+    try:
+        used, left, whole = (values.amount(leaf.value) for leaf in leaves)
+    except ValueError:
+        return False
+    return left > 0 and used + left == whole

@@ -7,6 +7,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
+from dashboard.core.mapping import values
 from dashboard.core.mapping.proposal import propose
 from dashboard.core.mapping.reader import read
 from dashboard.core.mapping.schema import Mapping, OverageFields, QuotaFields
@@ -17,7 +18,7 @@ SPELLING = re.compile(r"""[\s"'`]|\|\s*\[0\]""")
 
 
 class Drift(NamedTuple):
-    new_quotas: tuple[str, ...]
+    unmapped: tuple[str, ...]
     completed: Mapping
 
 
@@ -25,8 +26,8 @@ _by_shape: dict[tuple[Mapping, int], Drift] = {}
 
 
 def unmapped(mapping: Mapping, body: object) -> list[str]:
-    """The names of quotas in the body that the mapping does not read."""
-    return list(_drift(mapping, body).new_quotas)
+    """What the mapping does not read: quotas by name, "overage spend" and "overage cap"."""
+    return list(_drift(mapping, body).unmapped)
 
 
 def with_overage(mapping: Mapping, body: object) -> Mapping:
@@ -51,21 +52,23 @@ def _shape(node: object, in_row: bool = False) -> object:
         return (*node, *kinds)
     if isinstance(node, list):
         return tuple([_shape(row, True) for row in node])
-    if isinstance(node, str):
-        return node if node.isalpha() or (in_row and node[:1].isalpha()) else "." in node
-    return type(node)
+    if isinstance(node, str) and (node.isalpha() or (in_row and node[:1].isalpha())):
+        return node
+    return type(node), values.has_decimals(node)
 
 
 def _compare(mapping: Mapping, body: object) -> Drift:
-    draft = propose(body).draft
+    proposal = propose(body)
+    draft = proposal.draft
     known = {mark for quota in mapping.quotas for mark in _marks(quota)}
     new = tuple(quota.name for quota in draft.quotas if known.isdisjoint(_marks(quota)))
     completed = replace(mapping, overage=_merged(mapping.overage, draft.overage))
     try:
-        read(completed, body)
+        read(completed, body, expected=())
     except Refusal:
         completed = mapping
-    return Drift(new, completed)
+    money = (f"overage {name}" for name in proposal.sighted if not getattr(completed.overage, name))
+    return Drift((*new, *money), completed)
 
 
 def _marks(quota: QuotaFields) -> list[str]:

@@ -23,6 +23,10 @@ class Missing(Exception):
     """The expression leads to nothing in this body."""
 
 
+class UnderNull(Missing):
+    """The object that would hold the field is there, and is null."""
+
+
 @lru_cache(maxsize=4096)
 def compiled(expression: str) -> Lookup:
     if len(expression) > MAX_LENGTH:
@@ -38,7 +42,10 @@ def compiled(expression: str) -> Lookup:
 
 def find(expression: str, body: object) -> object:
     """The one value at `expression`. A filter must match exactly one row."""
-    found = compiled(expression)(body)
+    return _single(compiled(expression)(body))
+
+
+def _single(found: object) -> object:
     while isinstance(found, list):
         if not found:
             raise Missing
@@ -69,8 +76,15 @@ def _build(node: Any) -> Lookup:
         case {"type": "or_expression", "children": [first, second]}:
             return _either(_build(first), _build(second))
         case {"type": "function_expression", "value": "sum", "children": [terms]}:
-            return _chain([_build(terms), _sum])
+            return _chain([_terms(terms), _sum])
     raise Refusal("may use only fields, [0], [*], [?field=='text'], ||, sum() and literals")
+
+
+def _terms(node: Any) -> Lookup:
+    if node["type"] != "multi_select_list":
+        return _build(node)
+    terms = [_build(term) for term in node["children"]]
+    return lambda value: [_single(term(value)) for term in terms]
 
 
 def _test(node: Any) -> Lookup:
@@ -96,7 +110,7 @@ def _walk(keys: list[str | int]) -> Lookup:
                     raise Missing
                 value = value[key]
         except (LookupError, TypeError):
-            raise Missing from None
+            raise (UnderNull if value is None else Missing) from None
         return value
 
     return walk

@@ -1,7 +1,7 @@
 """Finds the overage switch, spend and cap. A money unit is never told from a number's size."""
 
 from dataclasses import dataclass
-from decimal import Decimal
+from typing import NamedTuple
 
 from dashboard.core.mapping import values
 from dashboard.core.mapping import vocabulary as words
@@ -11,13 +11,22 @@ from dashboard.core.mapping.schema import OverageFields
 
 IDLE = words.OVERAGE | words.NOISE | words.MONEY | {"current", "total", "is", "hard", "value"}
 # An amount with no other name may be a count of units.
-COUNTING = frozenset({"used", "usage", "limit", "max"})
+COUNTING = frozenset({"used", "usage", "consumed", "limit", "max"})
+
+
+class FoundOverage(NamedTuple):
+    """`sighted` names the fields that the body seems to hold, certain or not."""
+
+    fields: OverageFields
+    questions: list[str]
+    sighted: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Amount:
     leaf: Leaf
     said: frozenset[str]
+    beside_decimals: bool
 
     @property
     def hints(self) -> frozenset[str]:
@@ -34,18 +43,22 @@ class Amount:
         if named := {words.MONEY_UNITS[word] for word in self.hints & words.MONEY_UNITS.keys()}:
             return named.pop() if len(named) == 1 else None
         value = self.leaf.value
-        has_point = isinstance(value, (str, float, Decimal)) and "." in str(value)
-        return "major" if has_point or self.currency else None
+        # Beside a spend of 7.63, a cap of 20.0 is a number of the same kind.
+        alike = self.beside_decimals and "." in str(value)
+        return "major" if values.has_decimals(value) or alike or self.currency else None
 
     @property
     def meaning(self) -> frozenset[str]:
         return self.said - IDLE - {"unit"}
 
 
-def find_overage(leaves: list[Leaf], quotas: set[Subject]) -> tuple[OverageFields, list[str]]:
+def find_overage(leaves: list[Leaf], quotas: set[Subject]) -> FoundOverage:
     leaves = [leaf for leaf in leaves if not leaf.is_aside and not leaf.words & words.OTHER_TIME]
     block = {leaf: said for leaf in leaves if (said := _said(leaf, quotas))}
-    amounts = [Amount(leaf, said) for leaf, said in block.items() if leaf.reads_as(values.limit)]
+    decimals = any(values.has_decimals(leaf.value) for leaf in block)
+    amounts = [
+        Amount(at, said, decimals) for at, said in block.items() if at.reads_as(values.limit)
+    ]
     amounts = [each for each in amounts if "unit" not in each.said or "minor" in each.said]
     spends = [each for each in amounts if each.meaning <= words.SPEND and not _is_empty(each)]
     caps = [a for a in amounts if a.meaning & words.CAP and a.meaning <= words.CAP | words.SPEND]
@@ -74,7 +87,8 @@ def find_overage(leaves: list[Leaf], quotas: set[Subject]) -> tuple[OverageField
         unit=unit,
         cap_unit=cap.unit if cap and cap.unit != unit else None,
     )
-    return fields, questions
+    seen = {"spend": spends or unplaced, "cap": any(each.leaf.value for each in caps)}
+    return FoundOverage(fields, questions, tuple(name for name in seen if seen[name]))
 
 
 def _said(leaf: Leaf, quotas: set[Subject]) -> frozenset[str] | None:
@@ -117,7 +131,7 @@ def _unplaced(
     if spends and caps:
         return []
     seen = {amount.leaf for amount in spends + caps}
-    money = words.MONEY | words.SPEND - {"used", "usage"} | {"budget"}
+    money = words.MONEY | words.SPEND - COUNTING | {"budget"}
     return [
         leaf
         for leaf in leaves

@@ -10,7 +10,6 @@ from dashboard.core.mapping.schema import PeriodFields
 # A subscription's own dates need not be those of the quotas.
 ELSEWHERE = words.OTHER_TIME - {"next"} | words.OVERAGE | {"subscription", "plan", "trial"}
 PLAIN = words.PERIOD | words.TIME
-PLAN = frozenset({"plan", "tier"})
 
 
 def find_period(leaves: list[Leaf]) -> tuple[PeriodFields, list[str]]:
@@ -24,8 +23,8 @@ def find_period(leaves: list[Leaf]) -> tuple[PeriodFields, list[str]]:
     starts = [leaf for leaf in dates if _says(leaf, words.START) and "next" not in leaf.words]
     ends = [leaf for leaf in dates if _says(leaf, words.END) and _ends_this_period(leaf)]
     questions: list[str] = []
-    start = _agreed(starts or months, values.start, "start", questions)
-    end = _agreed(ends or months, values.end, "end", questions)
+    start = _agreed(starts + months, values.start, "start", questions)
+    end = _agreed(ends + months, values.end, "end", questions)
     if start and end and not _is_a_month(start, end):
         questions.append(f"{listing([start, end])}: left out, as they do not span a month.")
         start = end = None
@@ -33,11 +32,11 @@ def find_period(leaves: list[Leaf]) -> tuple[PeriodFields, list[str]]:
 
 
 def find_plan(leaves: list[Leaf]) -> str | None:
-    labels = PLAN | {"name", "code", "slug", "id", "current", "subscription"}
+    labels = words.PLAN | {"name", "code", "slug", "id", "current", "subscription"}
     plans = [
         leaf
         for leaf in leaves
-        if isinstance(leaf.value, str) and leaf.words & PLAN and leaf.own_words <= labels
+        if isinstance(leaf.value, str) and leaf.words & words.PLAN and leaf.own_words <= labels
         if leaf.words <= labels | words.NOISE | words.ROLES
     ]
     plans.sort(key=lambda leaf: "id" in leaf.own_words)

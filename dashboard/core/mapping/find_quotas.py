@@ -5,7 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from dashboard.core.mapping import values
 from dashboard.core.mapping import vocabulary as words
-from dashboard.core.mapping.candidates import Candidate, Subject, candidates_in, role_in, role_of
+from dashboard.core.mapping.candidates import (
+    Candidate,
+    Subject,
+    candidates_in,
+    is_partial,
+    role_in,
+    role_of,
+)
 from dashboard.core.mapping.leaves import Leaf, listing
 from dashboard.core.mapping.schema import MAX_QUOTAS, QuotaFields, name_fault
 from dashboard.core.mapping.vocabulary import USED, VAGUE
@@ -47,14 +54,16 @@ def _doubt(
     candidate: Candidate, name: str, candidates: list[Candidate], leaves: list[Leaf]
 ) -> str | None:
     counts, limits = candidate.counts, candidate.limits
+    if candidate.roles[VAGUE] and not (candidate.roles[USED] and limits):
+        return f"is {listing(candidate.roles[VAGUE])} the limit, the use, or what remains?"
     if not (counts and limits):
-        if candidate.roles[VAGUE]:
-            return f"is {listing(candidate.roles[VAGUE])} the limit, the use, or what remains?"
         return "which field holds the limit?" if counts else "which field holds the use?"
     if len(counts) > 1 or len(limits) > 1:
         return f"which one is the {'use' if len(counts) > 1 else 'limit'}?"
     if not counts[0].reads_as(values.amount if candidate.roles[USED] else values.number):
         return "the count is not a number of zero or more."
+    if candidate.roles[USED] and is_partial(counts[0]):
+        return "is this the whole use? To add the overage to it, write sum([one, other])."
     if _may_mean_unlimited(limits[0]):
         return "is this a real limit, or does it stand for none?"
     metered = candidate.subject & words.METERED

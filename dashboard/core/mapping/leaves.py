@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from dashboard.core.mapping import values
 from dashboard.core.mapping import vocabulary as words
 from dashboard.core.mapping.expressions import MAX_LENGTH
 
@@ -54,7 +55,8 @@ class Leaf:
         """Only overage has a cap in money, so that needs no further label."""
         own = self.own_words
         says_spend = own & words.CAP and own & {"spend", "spending"}
-        return bool(says_spend or ("cap" in own and own & words.MONEY))
+        is_money = own & words.MONEY or values.has_decimals(self.value)
+        return bool(says_spend or (own & {"cap", "budget"} and is_money))
 
     def reads_as(self, convert: Callable[[object], object]) -> bool:
         try:

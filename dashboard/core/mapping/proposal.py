@@ -21,6 +21,8 @@ class Proposal:
     mapping: Mapping | None
     questions: list[str]
     draft: Mapping
+    # Of "spend" and "cap", those that the body seems to hold, certain or not.
+    sighted: tuple[str, ...] = ()
 
 
 def propose(body: object) -> Proposal:
@@ -30,7 +32,7 @@ def propose(body: object) -> Proposal:
         return Proposal(None, [question], Mapping(()))
     quotas = find_quotas(leaves)
     period, period_questions = find_period(leaves)
-    overage, overage_questions = find_overage(leaves, quotas.subjects)
+    overage, overage_questions, sighted = find_overage(leaves, quotas.subjects)
     questions = quotas.questions + overage_questions + period_questions
     if not quotas.certain and not quotas.questions:
         questions.insert(0, _nothing_found(leaves))
@@ -45,7 +47,7 @@ def propose(body: object) -> Proposal:
             questions.insert(0, str(refusal))
     if len(questions) > MAX_QUESTIONS:
         questions[MAX_QUESTIONS:] = [f"And {len(questions) - MAX_QUESTIONS} more."]
-    return Proposal(mapping, questions, draft)
+    return Proposal(mapping, questions, draft, sighted)
 
 
 def _nothing_found(leaves: list[Leaf]) -> str:

@@ -1,12 +1,12 @@
 """Applies a mapping, strictly: a field that is gone is an error and never a zero."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from decimal import Decimal
 from typing import TypeVar
 
 from dashboard.core.mapping import values
 from dashboard.core.mapping.body import Unreadable
-from dashboard.core.mapping.expressions import Missing, find
+from dashboard.core.mapping.expressions import Missing, UnderNull, find
 from dashboard.core.mapping.schema import Mapping, OverageFields, QuotaFields
 from dashboard.core.readings import Meter, Overage, Reading
 
@@ -19,13 +19,14 @@ MINOR_PLACES = {
 }
 
 
-def read(mapping: Mapping, body: object) -> Reading:
-    quotas = {quota.name: _meter(quota, body) for quota in mapping.quotas}
+def read(mapping: Mapping, body: object, expected: Container[str] | None = None) -> Reading:
+    """Given the quotas `expected` of this account, any other may be absent: plans differ."""
+    quotas = _quotas(mapping, body, expected)
     start = _field(body, mapping.period.start, values.start, "period start")
     end = _field(body, mapping.period.end, lambda value: values.end(value, start), "period end")
     if start and end and end <= start:
         raise Unreadable(f"{mapping.period.end} (period end) is not after the period's start.")
-    plan = _field(body, mapping.plan, values.plan, "plan")
+    plan = _field(body, mapping.plan, values.plan, "plan", UnderNull)
     return Reading(quotas, _overage(mapping.overage, body), plan, start, end)
 
 
@@ -33,6 +34,23 @@ def in_major_units(amount: Decimal, unit: str | None, currency: str | None = Non
     if unit == "minor":
         return amount.scaleb(-MINOR_PLACES.get(currency or "", 2))
     return amount.scaleb(-6) if unit == "micro" else amount
+
+
+def _quotas(mapping: Mapping, body: object, expected: Container[str] | None) -> dict[str, Meter]:
+    meters, absences = {}, []
+    for quota in mapping.quotas:
+        try:
+            meters[quota.name] = _meter(quota, body)
+        except Unreadable as fault:
+            stated = _is_stated(body, quota.used or quota.remaining) or _is_stated(
+                body, quota.limit
+            )
+            if stated or expected is None or quota.name in expected:
+                raise
+            absences.append(fault)
+    if not meters and absences:
+        raise absences[0]
+    return meters
 
 
 def _meter(quota: QuotaFields, body: object) -> Meter:
@@ -62,10 +80,10 @@ def _overage(fields: OverageFields, body: object) -> Overage:
 
 def _overage_block(fields: OverageFields, body: object) -> Overage:
     enabled = _field(body, fields.enabled, values.flag, "overage enabled")
-    off = enabled is False
-    spend = _field(body, fields.spend, values.optional_amount, "overage spend", optional=off)
-    cap = _field(body, fields.cap, values.limit, "overage cap", optional=off)
-    currency = _field(body, fields.currency, values.currency, "currency", optional=off)
+    excused = Missing if enabled is False else UnderNull
+    spend = _field(body, fields.spend, values.optional_amount, "overage spend", excused)
+    cap = _field(body, fields.cap, values.limit, "overage cap", excused)
+    currency = _field(body, fields.currency, values.currency, "currency", excused)
     return Overage(
         enabled=enabled,
         spend=spend and in_major_units(spend, fields.unit, currency),
@@ -91,14 +109,14 @@ def _field(
     expression: str | None,
     convert: Callable[[object], T],
     purpose: str,
-    optional: bool = False,
+    excused: type[Missing] | None = None,
 ) -> T | None:
     if expression is None:
         return None
     try:
         return convert(find(expression, body))
-    except Missing:
-        if optional:
+    except Missing as absence:
+        if excused and isinstance(absence, excused):
             return None
         raise Unreadable(f"{expression} ({purpose}) is missing from the response.") from None
     except ValueError as fault:

@@ -63,6 +63,13 @@ class Mapping:
             plan=_text("plan", parts["plan"], "The mapping") if "plan" in parts else None,
         )
 
+    @property
+    def expressions(self) -> list[str]:
+        overage = self.overage
+        texts = [text for q in self.quotas for text in (q.used, q.remaining, q.limit)]
+        texts += [overage.enabled, overage.spend, overage.cap, overage.currency]
+        return [text for text in (*texts, self.period.start, self.period.end, self.plan) if text]
+
     def to_json(self) -> dict[str, Any]:
         """Quotas are a list, since jsonb does not keep the order of an object's keys."""
         stored = asdict(self, dict_factory=lambda pairs: {k: v for k, v in pairs if v})

@@ -48,6 +48,15 @@ def limit(value: object) -> Decimal | None:
     return None if value is None or value == -1 else amount(value)
 
 
+def has_decimals(value: object) -> bool:
+    """True of 7.6 and "20.00". Not of 763.0, which is how a float writes a whole number."""
+    if isinstance(value, float) or (isinstance(value, str) and NUMERAL.fullmatch(value)):
+        value = Decimal(str(value))
+    if not (isinstance(value, Decimal) and value.is_finite()):
+        return False
+    return value != value.to_integral_value() or int(value.as_tuple().exponent) <= -2
+
+
 def flag(value: object) -> bool | None:
     if value is None or isinstance(value, bool):
         return value

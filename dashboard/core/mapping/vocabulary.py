@@ -48,6 +48,7 @@ ENVELOPE = _words(
     meters metered metrics resources features products services categories operations breakdown
     account organization org team individual subscription plan tier settings config"""
 )
+PLAN = _words("plan tier")
 # Words that do not say what is counted.
 NOISE = PERIOD | ENVELOPE | _words("this per of in by to date so far num number calendar utc")
 # Words that say it only when no other does.
@@ -78,7 +79,10 @@ ROW_NAMES = split(
 WINDOW_KEYS = _words("window period interval per reset frequency granularity scope type kind unit")
 
 OVERAGE = _words("overage overuse overusage excess payg ondemand overrun overflow")
-SPEND = _words("amount accrued spend spending spent cost charge fee billed due owed used usage")
+SPEND = _words(
+    """amount accrued accumulated incurred spend spending spent cost charge charged fee billed due
+    owed sum used usage consumed"""
+)
 CAP = _words("cap limit max maximum budget ceiling")
 ENABLED = _words("enabled enable on allow allowed active opt opted")
 MONEY_UNITS: dict[str, str | None] = {

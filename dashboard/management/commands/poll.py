@@ -44,8 +44,10 @@ def _report(ids: list[int], polled: set[int]) -> Iterator[str]:
 
 
 def _outcome(state: AccountState, polled: bool) -> str:
+    if polled and state.error_code:
+        return f"{state.error_code}: {state.error_message}"
     if polled:
-        return f"{state.error_code}: {state.error_message}" if state.error_code else "read"
+        return f"read; not watched: {', '.join(state.unmapped)}" if state.unmapped else "read"
     if state.account.paused:
         return "not polled: paused"
     if state.not_before and state.not_before > timezone.now():

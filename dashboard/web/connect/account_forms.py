@@ -7,21 +7,16 @@ from django.db.models import Min
 
 from accounts import crypto
 from accounts.models import Account, ApiKey, Provider
-from accounts.models.key import clean_secret
 from dashboard.core import wording
-from dashboard.core.refusal import Refusal
 from dashboard.usage import bodies
 from dashboard.usage.models import AccountState
+from dashboard.web.connect.key_field import KeyField
 
 IN_USE = (ApiKey.Status.ACTIVE, ApiKey.Status.REJECTED)
 
 
 class KeyForm(forms.Form):
-    key = forms.CharField(
-        label="API key",
-        widget=forms.PasswordInput({"autocomplete": "new-password", "spellcheck": "false"}),
-        help_text="Stored encrypted and never shown again.",
-    )
+    key = KeyField(label="API key", help_text="Stored encrypted and never shown again.")
 
     def __init__(self, data: Any = None, account: Account | None = None) -> None:
         super().__init__(data)
@@ -29,10 +24,7 @@ class KeyForm(forms.Form):
         self.listed: ApiKey | None = None
 
     def clean_key(self) -> str:
-        try:
-            secret = clean_secret(self.cleaned_data["key"])
-        except Refusal as refusal:
-            raise forms.ValidationError(str(refusal)) from None
+        secret: str = self.cleaned_data["key"]
         listed = self.listed = ApiKey.objects.filter(fingerprint=crypto.fingerprint(secret)).first()
         if listed and listed.account != self.account:
             raise forms.ValidationError(f"This key belongs to the account {listed.account}.")

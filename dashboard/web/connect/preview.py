@@ -1,7 +1,7 @@
 """A redacted response, and what a mapping makes of it."""
 
 import json
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from django.utils import timezone
@@ -10,10 +10,12 @@ from accounts.models import Account
 from dashboard.core import rollover, wording
 from dashboard.core.failures import one_line
 from dashboard.core.mapping import Mapping, Proposal, parse_body, propose, read
+from dashboard.core.mapping.expressions import Missing, find
 from dashboard.core.mapping.leaves import leaves_of
 from dashboard.core.periods import INSTANT
-from dashboard.core.readings import Overage
+from dashboard.core.readings import Overage, Reading
 from dashboard.core.refusal import Refusal
+from dashboard.usage import bodies
 
 SHOWN_LENGTH = 50_000
 NOT_REPORTED = "Not reported"
@@ -40,10 +42,12 @@ class Sample:
         """Expressions to pick from, each with its value."""
         return [(leaf.path, one_line(_written(leaf.value), 40)) for leaf in leaves_of(self.body)]
 
+    def read(self, mapping: Mapping) -> Reading:
+        return read(mapping, self.body, expected=())
+
     def open_questions(self, mapping: Mapping | None) -> list[str]:
         """A question starts with its fields, and mapping one of them answers it."""
-        quotas, period, overage, _ = astuple(mapping or Mapping(()))
-        mapped = set().union(*quotas, period, overage)
+        mapped = set(mapping.expressions if mapping else ())
         return [
             question
             for question in self.proposal.questions
@@ -66,21 +70,35 @@ def preview(account: Account, sample: Sample, mapping: Mapping | None) -> Previe
     if mapping is None:
         return Preview(questions, "No quota is certain yet. Complete the mapping.")
     try:
-        reading = read(mapping, sample.body)
+        reading = sample.read(mapping)
+        _check_new_fields(account, sample, mapping)
         rollover.place(reading, timezone.now(), previous=None)
     except Refusal as refusal:
         return Preview(questions, str(refusal))
     period = rollover.stated_period(reading)
     days = period and f"{period.start:%-d %b} to {period.end - INSTANT:%-d %b %Y}"
+    absent = [quota.name for quota in mapping.quotas if quota.name not in reading.quotas]
     return Preview(
         questions,
         quotas=[(wording.label(n), wording.usage(n, each)) for n, each in reading.quotas.items()],
         details=[
+            *((wording.label(name), "Not in this account's response") for name in absent),
             *_overage(reading.overage, account.complete(reading).overage),
             ("Period", days or "The calendar month, in UTC"),
             ("Plan", reading.plan or NOT_REPORTED),
         ],
     )
+
+
+def _check_new_fields(account: Account, sample: Sample, mapping: Mapping) -> None:
+    """A stored field may belong to another plan. One that was just typed is a typo."""
+    provider = account.provider
+    stored = bodies.mapping_of(provider).expressions if provider.mapping else []
+    for expression in (each for each in mapping.expressions if each not in stored):
+        try:
+            find(expression, sample.body)
+        except (Missing, ValueError):
+            raise Refusal(f"{expression} is missing from the response.") from None
 
 
 def shortened(text: str) -> str:

@@ -54,6 +54,7 @@ def edit_mapping(request: HttpRequest, pk: int) -> HttpResponse:
     else:
         shown = preview(account, sample, mapping)
         if action == "save" and not shown.fault:
+            bodies.expect_only(pk, sample.read(mapping).quotas)
             return _save(request, account, mapping)
     context = {"account": account, "sample": sample, "form": form, "preview": shown}
     template = "connect/test.html" if action else "connect/preview.html"
@@ -75,7 +76,8 @@ def _try(account: Account, key: ApiKey) -> dict[str, Any]:
     mapping = sample.proposal.mapping
     if account.provider.mapping:
         mapping = with_overage(bodies.mapping_of(account.provider), sample.body)
-    offered = unmapped(mapping, sample.body) if mapping else []
+    unread = unmapped(mapping, sample.body) if mapping else []
+    offered = [quota.name for quota in sample.proposal.draft.quotas if quota.name in unread]
     return {
         "response": outcome,
         "sample": sample,

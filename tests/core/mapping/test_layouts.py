@@ -127,6 +127,16 @@ def test_every_layout_is_read_in_any_ordinary_words_case_and_envelope(roles):
             "plan": {"searches_per_month": 1000, "document_limit": 2000, "max_answers": None},
         },
         {
+            "usage": {"searches": 812, "documents": 35, "answers": 7},
+            "plan": {"monthly_searches": 1000, "documents": 2000, "answers": None, "seats": 3},
+        },
+        {
+            "searches": {"total": 812, "remaining": 188, "limit": 1000},
+            "documents": {"included": 2000, "included_used": 30, "total_used": 35},
+            "answers": {"quantity": 7, "included_quantity": None},
+        },
+        {"items": rows(used="value"), "max_search_results": 20},
+        {
             "търсения": {"used": 812, "limit": 1000},
             "o'clock docs": {"used": 35, "limit": 2000},
             "ai.answers": {"used": 7, "limit": None},
@@ -149,6 +159,8 @@ def test_only_monthly_quotas_are_taken_from_among_other_numbers(body):
         ({"exports": {"used": 5, "remaining": 9}}, "exports.used"),
         ({"exports": {"used": 5, "included": 9, "limit": 20}}, "exports.included"),
         ({"exports": {"used": 5, "soft_limit": 9, "hard_limit": 20}}, "exports.hard_limit"),
+        ({"exports": {"total": 12, "remaining": 0, "limit": 9}}, "exports.total"),
+        ({"exports": {"included_used": 9, "overage_used": 3, "limit": 9}}, "sum(["),
         ({"exports": {"used": None, "limit": 9}}, "exports.used"),
         ({"exports": {"used": 5, "limit": 2**63 - 1}}, "exports.used"),
         ({"exports": {"used": 5, "limit": 9, "period": "day"}}, "exports.used"),
@@ -173,6 +185,8 @@ def test_what_is_certain_is_taken_and_the_rest_is_asked(extra, asked):
         ({"overage": {"spent": 7.63, "monthly_cap": 20.0, "currency": "bgn"}}, "BGN"),
         ({"overage": {"cost": "7.63", "budget": "20.00"}, "currency": "USD"}, "USD"),
         ({"overage": {"used": "7.63", "limit": "20.00", "currency": "EUR"}}, "EUR"),
+        ({"overage_amount": "7.63", "settings": {"monthly_cap": "20.00"}}, None),
+        ({"overage_charged_eur": 7.63, "monthly_budget_eur": 20}, "EUR"),
         ({"overage": {"amount_minor": 763, "cap_minor_units": 2000}}, None),
         ({"overage": {"amount": 763, "cap": 2000, "unit": "cents"}}, None),
         ({"overage": {"amount_micros": 7_630_000, "cap_micros": 20_000_000}}, None),
@@ -202,6 +216,7 @@ def test_money_is_read_in_the_unit_that_the_body_states(extra, currency):
     "extra",
     [
         {"overage": {"amount": 763, "cap": 2000, "currency": "EUR"}},
+        {"overage": {"amount": 763.0, "cap": 2000.0, "currency": "EUR"}},
         {"overage": {"amount": 7, "cap": 20}},
         {"overage": {"amount": "0", "cap": "50"}},
         {"overage": {"amount": 763.5, "unit": "millicents"}},
@@ -219,6 +234,11 @@ def test_doubtful_money_is_asked_about_whatever_its_size(extra):
     reading, questions = unaided({**nested(), **extra})
     assert (reading.overage.spend, reading.overage.cap) == (None, None)
     assert "spend" in questions
+
+
+def test_a_count_is_preferred_to_a_remainder_that_stops_at_zero():
+    reading, _ = unaided({"searches": 1200, "searches_limit": 1000, "searches_remaining": 0})
+    assert figures(reading) == [(1200, 1000)]
 
 
 def test_a_bare_whole_cap_does_not_borrow_the_unit_of_the_spend():
@@ -253,6 +273,7 @@ def test_the_overage_switch_is_told_from_other_flags(extra, enabled):
         ({"cycle_start": 1798761600, "next_reset": 1801440000000}, JANUARY),
         ({"month_start": "2027-01-01T02:00:00+02:00", "as_of": "2027-01-18"}, (JANUARY[0], None)),
         ({"subscription": {"current_period_start": "2027-01-12"}}, (None, None)),
+        ({"month": "2027-01", "billing_period_start": "2026-12-17"}, (None, JANUARY[1])),
         ({"trial_ends_at": "2027-01-20", "created_at": "2026-03-01"}, (None, None)),
         ({"period": {"from": "2027-01-01", "to": "2027-01-18T09:30:00Z"}}, (None, None)),
     ],

@@ -55,6 +55,28 @@ def test_an_absent_overage_block_is_not_reported(extra):
     assert (reading.quotas, reading.overage) == ({"search": Meter(900, 1000)}, Overage())
 
 
+@pytest.mark.parametrize("absent", [{}, {"answers": None}, {"answers": {"used": None}}])
+def test_a_quota_may_be_wholly_absent_only_where_it_is_not_expected(absent):
+    answers = {"name": "answers", "used": "answers.used", "limit": "answers.limit"}
+    both = Mapping.from_json({"quotas": [SEARCH, answers]})
+    assert list(read(both, BODY | absent, expected=["search"]).quotas) == ["search"]
+    for body, expected in (
+        (BODY | absent, ["answers"]),
+        (BODY | absent, None),
+        (BODY | {"answers": {"limit": 5}}, ()),
+        (absent, ()),
+    ):
+        with pytest.raises(Unreadable):
+            read(both, body, expected)
+
+
+def test_a_null_object_holds_no_cap_and_no_plan():
+    overage = OVERAGE | {"cap": "overage.cap.cents"}
+    mapping = Mapping.from_json({"quotas": [SEARCH], "overage": overage, "plan": "deal.plan"})
+    reading = read(mapping, BODY | {"overage": {"on": True, "cents": 5, "cap": None}, "deal": None})
+    assert (reading.overage, reading.plan) == (Overage(True, Decimal("0.05")), None)
+
+
 def test_overage_fields_may_be_absent_only_while_it_is_off():
     assert read(BILLED, BODY | {"overage": {"on": False}}).overage == Overage(enabled=False)
     with pytest.raises(Unreadable, match=r"overage\.cap .* is missing"):
@@ -99,6 +121,7 @@ def test_use_is_worked_out_from_what_remains_unless_that_cannot_tell():
         ("rows[-1].n", "0.2"),
         ("sum(rows[].n)", "0.3"),
         ("sum(map.*)", "3"),
+        ("sum([map.a, rows[?k=='b'].n])", "1.2"),
         ("gone || map.a", "1"),
         ("noisy", "0.3"),
     ],
@@ -114,6 +137,7 @@ def test_expressions_pick_filter_and_sum(expression, value):
     [
         ("rows[?k=='b'].n", "is missing"),
         ("rows[?k=='a'].n", "gives 2 values"),
+        ("sum([rows[0].n, typo])", "is missing"),
         ("sum(rows[].typo)", "is missing"),
         ("sum(rows[?k=='typo'].n)", "is missing"),
     ],
@@ -165,6 +189,16 @@ def test_overage_is_added_once_a_body_makes_it_certain():
     assert with_overage(PLAIN, BODY | {"overage": {"amount": 0}}) == PLAIN
     body = BODY | {"overage": {"amount": Decimal("7.63"), "cap_cents": 2000}}
     assert read(with_overage(PLAIN, body), body).overage == Overage(None, Decimal("7.63"), 20)
+
+
+def test_money_in_no_known_unit_is_pointed_out_until_a_fraction_tells():
+    whole = BODY | parse_body('{"overage": {"amount": 7.0, "cap": 20.0}}')
+    later = BODY | parse_body('{"overage": {"amount": 7.5, "cap": 20.0}}')
+    assert with_overage(PLAIN, whole) == PLAIN
+    assert unmapped(PLAIN, whole) == ["overage spend", "overage cap"]
+    learned = with_overage(PLAIN, later)
+    assert read(learned, whole).overage == Overage(None, 7, 20)
+    assert unmapped(learned, whole) == []
 
 
 def test_overage_fields_that_were_written_are_left_alone():

@@ -123,6 +123,26 @@ def test_a_mapping_that_does_not_read_the_response_is_not_saved(admin, vendor):
     assert Provider.objects.get().mapping is None
 
 
+def test_a_mistyped_field_is_not_taken_for_one_that_the_plan_lacks(admin, vendor):
+    acme = watch(vendor)
+    acme.reply(200, QUOTAS)
+    page = submit(admin, acme.row, {"spend": "overage.typo", "unit": "major"}).text
+    assert "overage.typo is missing" in page
+    assert Provider.objects.get().mapping is None
+
+
+def test_saving_accepts_that_an_account_has_lost_a_quota_which_others_keep(admin, vendor):
+    acme = watch(vendor)
+    acme.reply(200, QUOTAS | {"answers": {"used": 1, "limit": 2}})
+    poll_all()
+    acme.reply(200, QUOTAS, times=None)
+    assert list(reading_of(acme.row).quotas) == ["search", "answers"]
+    assert "Not in this account&#x27;s response" in run_test(admin, acme.row).text
+    submit(admin, acme.row, {})
+    assert list(reading_of(acme.row).quotas) == ["search"]
+    assert len(Provider.objects.get().mapping["quotas"]) == 2
+
+
 def test_a_new_quota_is_offered_and_can_be_tracked(admin, vendor):
     acme = watch(vendor)
     acme.reply(200, QUOTAS)
