@@ -6,7 +6,14 @@ from datetime import datetime
 from decimal import Decimal
 
 from dashboard.core import wording
-from dashboard.core.forecast import Outlook, sentence
+from dashboard.core.forecast import (
+    Outlook,
+    Projection,
+    SpendProjection,
+    cap_advice,
+    is_surging,
+    sentence,
+)
 from dashboard.core.periods import Period
 from dashboard.core.readings import OVERAGE, Meter, Reading
 from dashboard.core.rules import Clear, Firing, Kind, Policy, Verdict
@@ -34,11 +41,17 @@ class Case:
 
 
 def judge(case: Case) -> list[Verdict]:
-    meters = case.reading.meters
+    overage, meters = case.reading.overage, dict(case.reading.meters)
+    if overage_is_off := overage.enabled is False or overage.cap == 0:
+        meters.pop(OVERAGE, None)
     verdicts = [verdict for name, meter in meters.items() for verdict in _meter(case, name, meter)]
     verdicts += _overage_began(case)
-    gone = (key for key in case.open_levels if key[1] not in meters and key[1] != OVERAGE)
-    return verdicts + [Clear(*key, "The quota is no longer mapped.", quiet=True) for key in gone]
+    for kind, name in case.open_levels:
+        if name not in meters and name != OVERAGE:
+            verdicts.append(Clear(kind, name, "The quota is no longer mapped.", quiet=True))
+        elif name == OVERAGE and overage_is_off and kind is not Kind.OVERAGE_BEGAN:
+            verdicts.append(Clear(kind, name, "Overage was turned off.", quiet=True))
+    return verdicts
 
 
 def state_of(reading: Reading, verdicts: Iterable[Verdict]) -> State:
@@ -71,7 +84,8 @@ def _meter(case: Case, name: str, meter: Meter) -> Iterator[Verdict]:
                 yield Clear(rider, name, "A level alert took its place.", quiet=True)
         return
     if (kind, name) in case.open_levels and kind in case.policy:
-        yield Clear(kind, name, f"{_standing(case, name, meter)}.")
+        # A quota that has left the plan has not recovered.
+        yield Clear(kind, name, f"{_standing(case, name, meter)}.", quiet=meter.limit == 0)
     if Kind.FORECAST in case.policy:
         yield from _forecast(case, name, meter)
     if Kind.SURGE in case.policy:
@@ -80,14 +94,24 @@ def _meter(case: Case, name: str, meter: Meter) -> Iterator[Verdict]:
 
 def _stops(case: Case, name: str) -> bool | None:
     """Whether reaching this meter's limit stops service."""
+    if name == OVERAGE or _held_at_cap(case):
+        return True
     serves = case.reading.serves_past_quota
-    return True if name == OVERAGE else None if serves is None else not serves
+    return None if serves is None else not serves
+
+
+def _held_at_cap(case: Case) -> bool:
+    """The cap's margin serves the quotas too, or a refund would ease and worsen their alerts."""
+    if case.open_levels.get((Kind.CAP_LEVEL, OVERAGE), 0) < FULL:
+        return False
+    spend = case.reading.overage.meter
+    return bool(spend and (_level_reached(case, OVERAGE, spend) or 0) >= FULL)
 
 
 def _level_reached(case: Case, name: str, meter: Meter) -> Decimal | None:
     kind, percent = _level_kind(name), meter.percent
     levels: Sequence[Decimal] = case.policy.get(kind, ())
-    if not levels or percent is None or (name == OVERAGE and case.reading.overage.enabled is False):
+    if not levels or percent is None:
         return None
     if _stops(case, name):
         levels = (*levels, FULL)
@@ -115,13 +139,24 @@ def _level_alert(case: Case, name: str, meter: Meter, level: Decimal) -> Firing:
         severity = State.WARNING
     else:
         severity = State.BLOCKED if stops and level >= FULL else State.CRITICAL
-    body = [_consequence(case.reading, name, meter), _reset(case)]
-    if not meter.exhausted and (name in case.outlook.quotas or name == OVERAGE):
-        body.append(_outlook(case, name))
-    if (surge := _surge_of(case, name)) and surge >= case.policy.get(Kind.SURGE, [surge + 1])[0]:
-        body.append(f"Use is running at {surge:.1f} times the usual rate.")
-    title = _standing(case, name, meter)
-    return Firing(_level_kind(name), name, severity, title, " ".join(body), level)
+    title, body = _standing(case, name, meter), " ".join(_explanation(case, name, meter))
+    return Firing(_level_kind(name), name, severity, title, body, level)
+
+
+def _explanation(case: Case, name: str, meter: Meter) -> Iterator[str]:
+    """What the level means, with the forecast and the surge that ride in its alert."""
+    ahead = _ahead(case, name)
+    # A forecast of running out says what follows, so that need not be said twice.
+    if name == OVERAGE or not (ahead and ahead.runs_out_at):
+        yield _consequence(case.reading, name, meter)
+    if ahead and not meter.exhausted:
+        yield _outlook(case, name)
+    elif name == OVERAGE and (advice := cap_advice(case.reading, case.outlook)):
+        yield advice
+    factors, surge = case.policy.get(Kind.SURGE), _surge_of(case, name)
+    if factors and surge and surge >= factors[0]:
+        yield f"Use is running at {surge:.1f} times the usual rate."
+    yield _reset(case)
 
 
 def _consequence(reading: Reading, name: str, meter: Meter) -> str:
@@ -148,13 +183,14 @@ def _overage_began(case: Case) -> Iterator[Verdict]:
 
 
 def _forecast(case: Case, name: str, meter: Meter) -> Iterator[Verdict]:
-    ahead = case.outlook.spend if name == OVERAGE else case.outlook.quotas.get(name)
+    ahead = _ahead(case, name)
     is_open = (Kind.FORECAST, name) in case.open_levels
     if is_open and (not meter.limit or (ahead and ahead.safe)):
         yield Clear(Kind.FORECAST, name, f"{_standing(case, name, meter)}, and on course to last.")
     elif ahead and (ahead.alarming or is_open):
         threat = "reach the cap" if name == OVERAGE else "run out"
-        title = f"{_standing(case, name, meter)}, forecast to {threat}"
+        title = _standing(case, name, meter)
+        title += "" if meter.exhausted else f", forecast to {threat}"
         body = f"{_outlook(case, name)} {_reset(case)}"
         yield Firing(Kind.FORECAST, name, State.WARNING, title, body)
 
@@ -164,12 +200,16 @@ def _surge(case: Case, name: str, meter: Meter) -> Iterator[Verdict]:
         return
     [factor] = case.policy[Kind.SURGE]
     is_open = (Kind.SURGE, name) in case.open_levels
-    if surge >= (factor / 2 if is_open else factor):
+    if is_surging(surge, factor, was=is_open):
         title = f"{wording.label(name)}: running at {surge:.1f} times the usual rate"
         body = f"{_standing(case, name, meter)}. {_outlook(case, name)} {_reset(case)}"
         yield Firing(Kind.SURGE, name, State.WARNING, title, body)
     elif is_open:
         yield Clear(Kind.SURGE, name, f"{wording.label(name)}: back to the usual rate.")
+
+
+def _ahead(case: Case, name: str) -> Projection | SpendProjection | None:
+    return case.outlook.spend if name == OVERAGE else case.outlook.quotas.get(name)
 
 
 def _surge_of(case: Case, name: str) -> Decimal | None:

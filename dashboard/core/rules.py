@@ -12,6 +12,7 @@ from dashboard.core.states import State
 MAX_LEVELS = 10
 MAX_LEVEL = 1000
 MAX_VALUE = 100_000
+MIN_SURGE = 2
 
 
 class Kind(StrEnum):
@@ -38,8 +39,6 @@ class Spec:
     # What each number means. A level rule takes any number of percentages instead.
     parameters: tuple[str, ...] = ()
     levels: bool = False
-    # An outage trips these account by account, so their news waits for the whole round.
-    gathers: bool = False
 
 
 SPECS = {
@@ -48,8 +47,8 @@ SPECS = {
     Kind.OVERAGE_BEGAN: Spec("Overage has begun"),
     Kind.FORECAST: Spec("Forecast to run out"),
     Kind.SURGE: Spec("Surge", (float(SURGE_FACTOR),), ("times the usual rate",)),
-    Kind.STALE: Spec("Data stale", (5,), ("minutes without a reading",), gathers=True),
-    Kind.UNREADABLE: Spec("Body unreadable", gathers=True),
+    Kind.STALE: Spec("Data stale", (5,), ("minutes without a reading",)),
+    Kind.UNREADABLE: Spec("Body unreadable"),
     Kind.KEY_REJECTED: Spec("Key rejected"),
     Kind.ERROR_SHARE: Spec("High error share", (10, 50), ("percent of calls", "calls at least")),
     Kind.CALL_REFUSED: Spec("Application refused"),
@@ -58,6 +57,8 @@ SPECS = {
     Kind.KEY_LIMIT: Spec("Key limit reached"),
     Kind.CHANNEL_BROKEN: Spec("Channel broken"),
 }
+# An outage trips these account by account, so their news waits for the whole round.
+GATHERING = frozenset({Kind.STALE, Kind.UNREADABLE})
 
 # The numbers of each rule that is on. A rule that is off is absent.
 Policy = dict[Kind, tuple[Decimal, ...]]
@@ -104,6 +105,12 @@ def check_values(kind: Kind, values: Sequence[Decimal]) -> None:
     highest = MAX_LEVEL if spec.levels else MAX_VALUE
     if not all(value.is_finite() and 0 < value <= highest for value in values):
         raise Refusal(f"Each number must be above 0 and at most {highest:,}.")
+    if kind is Kind.SURGE and values[0] < MIN_SURGE:
+        raise Refusal(f"Give {MIN_SURGE} or more: ordinary use would trip a lower setting.")
+    if kind is Kind.ERROR_SHARE and values[0] > 100:
+        raise Refusal("The first number is a percentage, so at most 100.")
+    if kind in (Kind.KEY_EXPIRING, Kind.KEY_OVERDUE) and values[0] % 1:
+        raise Refusal("Give a whole number of days.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,9 +5,9 @@ from dashboard.core.forecast.history import LOOKBACK, Point
 from dashboard.core.forecast.outlook import Outlook, Projection, look_ahead
 from dashboard.core.forecast.prices import learn_prices
 from dashboard.core.forecast.rhythm import Rhythm, learn
-from dashboard.core.forecast.sentences import sentence
+from dashboard.core.forecast.sentences import cap_advice, sentence
 from dashboard.core.forecast.spend import SpendProjection
-from dashboard.core.forecast.surges import SURGE_FACTOR
+from dashboard.core.forecast.surges import SURGE_FACTOR, is_surging
 
 __all__ = [
     "LOOKBACK",
@@ -17,7 +17,9 @@ __all__ = [
     "Projection",
     "Rhythm",
     "SpendProjection",
+    "cap_advice",
     "curve",
+    "is_surging",
     "learn",
     "learn_prices",
     "look_ahead",

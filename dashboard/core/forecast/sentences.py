@@ -35,6 +35,15 @@ def sentence(
     return text[0].upper() + text[1:]
 
 
+def cap_advice(reading: Reading, outlook: Outlook) -> str:
+    """Empty unless the present cap is forecast not to last."""
+    overage, spend = reading.overage, outlook.spend
+    if spend and overage.cap and spend.projected > overage.cap:
+        lasting = wording.money(spend.lasting_cap, overage.currency)
+        return f"A cap of {lasting} would last the month."
+    return ""
+
+
 def _all_well(reading: Reading, outlook: Outlook, names: list[str], reset: str) -> str:
     limited = [name for name in names if reading.quotas[name].limit]
     known = [name for name in limited or names if name in outlook.quotas]
@@ -58,10 +67,7 @@ def _consequence(reading: Reading, outlook: Outlook, now: datetime, first: datet
     overage, spend = reading.overage, outlook.spend
     then = "then " if first else ""
     cap = None if overage.cap is None else wording.money(overage.cap, overage.currency)
-    advice = ""
-    if spend and overage.cap and spend.projected > overage.cap:
-        lasting = wording.money(spend.lasting_cap, overage.currency)
-        advice = f" A cap of {lasting} would last the month."
+    advice = f" {cap_advice(reading, outlook)}".rstrip()
     if overage.capped:
         return f"overage has reached the {cap} cap, so calls past a quota are refused.{advice}"
     if reading.serves_past_quota is False:
@@ -72,6 +78,8 @@ def _consequence(reading: Reading, outlook: Outlook, now: datetime, first: datet
         bound = f", up to the {cap} cap" if cap else ""
         return f"overage {then}applies{bound}, and its cost cannot be forecast yet."
     if spend.runs_out_at:
+        if first and spend.runs_out_at < first:
+            then = "on other quotas "
         return f"overage {then}reaches the {cap} cap {_when(spend.runs_out_at, now)}.{advice}"
     cost = wording.money(spend.projected, overage.currency)
     bound = f"within the {cap} cap" if cap else "with no cap known"

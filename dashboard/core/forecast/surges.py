@@ -13,6 +13,11 @@ FEWEST_UNITS = 25
 CALM = 1.5
 
 
+def is_surging(multiple: Decimal, factor: Decimal, *, was: bool) -> bool:
+    """Once begun, it lasts down to half the factor, or until use is calm."""
+    return multiple >= (max(factor / 2, Decimal(CALM)) if was else factor)
+
+
 def surge(meter: Meter, period: Period, now: datetime, rhythm: Rhythm | None) -> Decimal | None:
     """None if it cannot be judged, or if the multiple is high but the units are too few to matter.
 

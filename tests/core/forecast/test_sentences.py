@@ -71,6 +71,14 @@ def test_a_cap_that_is_reached_comes_with_one_that_would_last():
     )
 
 
+def test_a_cap_that_another_quota_reaches_first_does_not_follow_from_this_one():
+    reading = account(overage(cap="10"), early=(1400, 1450), late=(1400, 2650))
+    assert said(reading, "late", early="0.1", late="0.1").startswith(
+        "The late quota runs out on Saturday 27 February; "
+        "overage on other quotas reaches the €10.00 cap on Tuesday 16 February."
+    )
+
+
 def test_several_quotas_come_in_the_order_that_they_end():
     reading = account(late=(1400, 2050), soon=(1400, 1425), a=(5, 5), b_c=(9, 5))
     assert said(reading).partition(";")[0] == (

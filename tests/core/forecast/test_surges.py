@@ -1,4 +1,6 @@
-from dashboard.core.forecast import SURGE_FACTOR
+from decimal import Decimal
+
+from dashboard.core.forecast import SURGE_FACTOR, is_surging
 from tests.core.forecast.traffic import DAY, HOUR, feb, history, office, projection
 
 
@@ -64,3 +66,9 @@ def test_a_surge_cannot_be_judged_without_a_week_of_hours_and_a_fresh_anchor():
     assert surge(wild, feb(14, 2), days=5) is None
     assert surge(wild, feb(15), step=DAY) is None
     assert surge(wild, feb(14, 2), age=12) is None
+
+
+def test_a_surge_ends_at_the_usual_rate_however_low_its_factor():
+    assert not is_surging(Decimal("1.1"), Decimal(2), was=True)
+    assert is_surging(Decimal(2), Decimal(3), was=True)
+    assert not is_surging(Decimal(2), Decimal(3), was=False)

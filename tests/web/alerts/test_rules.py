@@ -53,6 +53,14 @@ def test_bad_levels_save_nothing(admin, typed):
     assert "errorlist" in response.text and not Rule.objects.exists()
 
 
+@pytest.mark.parametrize(
+    "change",
+    [{"surge__numbers": "1"}, {"error_share__numbers": "500, 10"}, {"key_overdue__numbers": "0.5"}],
+)
+def test_a_setting_that_could_never_work_is_refused(admin, change):
+    assert "errorlist" in save(admin, **change).text and not Rule.objects.exists()
+
+
 def test_an_unknown_account_is_named_and_changes_nobodys_rules(admin):
     response = save(admin, "account=nobody", shown(admin), stale__numbers="20")
     assert "no account named" in response.text and not Rule.objects.exists()
