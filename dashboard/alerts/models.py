@@ -196,6 +196,8 @@ class Delivery(models.Model):
         SENT = "sent"
         FAILED = "failed"
 
+    START_UNHEARD = "The alert itself was not delivered."
+
     channel = models.ForeignKey(Channel, models.CASCADE, related_name="deliveries")
     alert = models.ForeignKey(
         Alert, models.CASCADE, null=True, db_index=False, related_name="deliveries"

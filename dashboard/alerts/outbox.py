@@ -15,11 +15,13 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts import crypto
+from dashboard.alerts import routing
 from dashboard.alerts.channels import KINDS, Destination, Fate, Message, Undelivered
-from dashboard.alerts.models import Channel, Delivery
+from dashboard.alerts.models import Alert, Channel, Delivery
 from dashboard.core import wording
 from dashboard.core.notices import Event, Notice
 from dashboard.core.refusal import Refusal
+from dashboard.core.rules import GATHERING
 from dashboard.core.schedule import LONGEST_RETRY_AFTER
 from dashboard.core.states import State
 from dashboard.usage import sql
@@ -79,6 +81,14 @@ def resend(channel: Channel, now: datetime) -> int:
     since = F("failing_since") if count else None
     Channel.objects.filter(pk=channel.pk).update(broken=False, failures=0, failing_since=since)
     return count
+
+
+@transaction.atomic
+def start_afresh(channel: Channel, now: datetime) -> None:
+    """For a new target, which has heard nothing of what is open."""
+    channel.deliveries.filter(alert__in=Alert.objects.open().unmuted(now)).delete()
+    routing.announce(now)
+    resend(channel, now)
 
 
 def missed() -> QuerySet[Delivery]:
@@ -151,10 +161,20 @@ def _keep_pace(channel: Channel) -> None:
 def _next_message(channel: Channel) -> tuple[uuid.UUID, list[Delivery]]:
     """The oldest that is due. A message once begun is retried whole and unchanged."""
     due = channel.deliveries.filter(status=PENDING, due_at__lte=timezone.now()).order_by("pk")
-    oldest = list(due[: KINDS[channel.kind].batch])
-    if oldest and (begun := oldest[0].message_id):
-        return begun, list(due.filter(message_id=begun))
-    return uuid.uuid4(), list(takewhile(lambda each: each.message_id is None, oldest))
+    kind = KINDS[channel.kind]
+    if (first := due.first()) is None:
+        return uuid.uuid4(), []
+    if first.message_id:
+        return first.message_id, list(due.filter(message_id=first.message_id))
+    if kind.tracks_incidents and first.notice.kind not in GATHERING:
+        return uuid.uuid4(), [first]
+
+    def joins(each: Delivery) -> bool:
+        one, other = first.notice, each.notice
+        same_news = (one.incident, one.event) == (other.incident, other.event)
+        return each.message_id is None and (same_news or not kind.tracks_incidents)
+
+    return uuid.uuid4(), list(takewhile(joins, due[: kind.batch]))
 
 
 def _attempt(
@@ -189,7 +209,7 @@ def _withhold_ends() -> None:
         status=PENDING, alert__closed_at__isnull=False, revision=F("alert__revision")
     )
     unheard = ends.filter(~Exists(earlier.exclude(status=FAILED)))
-    unheard.update(status=FAILED, error="The alert itself was not delivered.")
+    unheard.update(status=FAILED, error=Delivery.START_UNHEARD)
 
 
 def _of_same_alert() -> QuerySet[Delivery]:

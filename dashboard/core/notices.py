@@ -10,6 +10,8 @@ from dashboard.core.states import State
 class Event(StrEnum):
     OPENED = "opened"
     WORSENED = "worsened"
+    # Still open, but less severe: overage was turned on, say, and service has resumed.
+    EASED = "eased"
     REMINDER = "reminder"
     RESOLVED = "resolved"
     # Closed with no recovery to report, as at a month's end. Only incident trackers hear of it.
@@ -33,3 +35,5 @@ class Notice:
     alert_id: int | None = None
     # Counts an alert's worsenings from 0, so that a tracker can tell each from the last.
     escalation: int = 0
+    # What a tracker files it under: unique across installs, and shared by an outage's alerts.
+    incident: str = ""

@@ -1,18 +1,20 @@
 """Delivery with real threads, connections and processes."""
 
-import subprocess
+import os
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
+from django.utils import timezone
 
-from dashboard.alerts import outbox
+from dashboard.alerts import outbox, routing
 from dashboard.alerts.models import Delivery
-from tests.alerts.raising import fire
+from tests.alerts.raising import clear, fire
 from tests.factories import make_account, make_channel
 from tests.fixtures.installs import import_accounts
-from tests.running import MANAGE, wait_for
+from tests.running import wait_for
 
 
 def deliver():
@@ -57,22 +59,47 @@ def test_a_silent_mail_server_does_not_delay_slack(slack, smtp):
     assert set(Delivery.objects.values_list("status", flat=True)) == {"sent"}
 
 
-def test_an_alert_outlives_the_process_that_was_sending_it(install, vendor, webhook):
-    """A11"""
-    vendor.add("acme", used={"search": 850})
+@pytest.mark.django_db(transaction=True)
+def test_an_alert_that_is_closing_is_not_announced_without_its_end(slack):
+    alert = fire(make_account())
+    make_channel("slack", slack.url)
+
+    def announce():
+        routing.announce(timezone.now())
+        connection.close()
+
+    with ThreadPoolExecutor(1) as worker, transaction.atomic():
+        clear(alert.account)
+        worker.submit(announce).result(timeout=30)
+    assert not Delivery.objects.exists()
+
+
+def test_an_alert_outlives_its_worker_and_is_not_repeated_after_a_restart(install, vendor, webhook):
+    """A5, A11"""
+    acme = vendor.add("acme", used={"search": 850})
+    webhook.hang()
     with install.database():
         import_accounts(install, vendor)
         install.run("add_channel", "webhook", webhook.url)
-        webhook.hang()
-        with subprocess.Popen([*MANAGE, "poll"], env=install.environment()) as doomed:
-            try:
-                webhook.wait_for(1, timeout=60, of="attempts")
-            finally:
-                doomed.kill()
-        assert install.query("SELECT status FROM alerts_delivery") == [("pending",)]
-        # Instead of waiting for the dead process's lease to run out.
-        install.query("UPDATE alerts_channel SET leased_until = leased_until - %s", outbox.LEASE)
-        install.run("poll")
-        assert install.query("SELECT status FROM alerts_delivery") == [("sent",)]
-    assert [notice["event"] for notice in webhook.notices] == ["opened"]
-    assert len({post.headers["webhook-id"] for post in webhook.attempts}) == 1
+        with install.up() as up:
+            up.wait_for(lambda: webhook.attempts)
+            os.kill(up.pid("worker"), signal.SIGKILL)
+            assert install.query("SELECT status FROM alerts_delivery") == [("pending",)]
+            end_leases(install)
+            up.wait_for(lambda: install.query("SELECT status FROM alerts_delivery") == [("sent",)])
+        assert len({post.headers["webhook-id"] for post in webhook.attempts}) == 1
+
+        install.query("DROP SCHEMA pgmq CASCADE")
+        end_leases(install)
+        acme.used["search"], polls = 860, acme.polls
+        with install.up() as up:
+            up.wait_for(lambda: acme.polls >= polls + 2)
+            acme.used["search"] = 960
+            up.wait_for(lambda: len(webhook.notices) > 1)
+    assert [notice["title"][-5:] for notice in webhook.notices] == ["(85%)", "(96%)"]
+
+
+def end_leases(install):
+    """Instead of waiting for a dead process's leases to run out."""
+    for table in ("alerts_channel", "usage_accountstate"):
+        install.query(f"UPDATE {table} SET leased_until = leased_until - interval '1 hour'")

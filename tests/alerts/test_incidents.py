@@ -10,30 +10,15 @@ from django.db import connection
 from django.utils import timezone
 
 from dashboard import pipeline
-from dashboard.alerts import ledger, outbox
+from dashboard.alerts import ledger
 from dashboard.alerts.models import Alert, Channel, Delivery, Rule, Silence
 from dashboard.core.rules import Firing, Kind
 from dashboard.core.states import State
 from dashboard.usage import habits
+from dashboard.usage.models import Snapshot
 from tests.factories import at, make_account, make_channel, poll_all, record, status_of, watch
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
-
-
-@pytest.fixture
-def climb(clock, smtp):
-    """Takes a counter through some values, a minute apart. Returns the subjects that were sent."""
-    make_channel("email", "ops@example.com")
-
-    def climb(account, *values, quota="search"):
-        already = len(smtp.messages)
-        for value in values:
-            clock(seconds=60)
-            account.used[quota] = value
-            poll_all()
-        return [message.subject for message in smtp.messages[already:]]
-
-    return climb
 
 
 def test_a_crossing_is_one_message_that_says_what_matters(vendor, climb, smtp):
@@ -41,7 +26,7 @@ def test_a_crossing_is_one_message_that_says_what_matters(vendor, climb, smtp):
     acme = watch(vendor)
     [subject] = climb(acme, 790, 800, 810, 820)
     assert "Warning: acme · Search: 800 of 1,000 (80%)" in subject
-    for fact in ("Service stops at 100%", "Monday 1 February", f"/accounts/{acme.row.pk}/"):
+    for fact in ("calls then stop", "Monday 1 February", f"/accounts/{acme.row.pk}/"):
         assert fact in smtp.messages[0].text
 
 
@@ -130,6 +115,8 @@ def test_a_raised_limit_clears_and_the_new_one_alerts_afresh(vendor, climb):
     assert "Resolved" in resolved
     assert "8,000 of 10,000" in again
     assert Alert.objects.count() == 2
+    history = Snapshot.objects.order_by("at")
+    assert [each.meters["search"].limit for each in history] == [1000, 10000, 10000]
 
 
 @pytest.mark.parametrize(
@@ -177,6 +164,13 @@ def test_a_forecast_warns_first_and_then_rides_in_the_level_alert(vendor, climb,
     assert "(80%)" in level
     assert "January" in smtp.messages[1].text
     assert Alert.objects.open().get().kind == Kind.QUOTA_LEVEL
+
+
+def test_the_first_minutes_of_a_month_raise_no_forecast_alert(vendor, climb, clock):
+    """F1"""
+    clock("2027-02-01 00:04")
+    assert climb(watch(vendor), 20) == []
+    assert not Alert.objects.exists()
 
 
 def test_a_surge_opens_and_closes(vendor, climb, clock):
@@ -240,28 +234,6 @@ def test_channels_are_routed_by_team_account_and_severity(vendor, smtp):
         *(("all", "a"), ("all", "b"), ("team", "b"), ("one", "a"), ("pager", "b"))
     }
     assert len(smtp.messages) == 4
-
-
-def test_an_outage_is_one_message_and_so_is_its_end(vendor, smtp, clock):
-    make_channel("email", "ops@example.com")
-    accounts = [watch(vendor, f"account-{number}") for number in range(30)]
-
-    def run(seconds):
-        for _ in range(0, seconds, 15):
-            pipeline.poll(lambda: None)
-            pipeline.sweep()
-            outbox.deliver_due()
-            clock(seconds=15)
-
-    run(75)
-    for account in accounts:
-        account.reply(502, "Bad gateway", times=None)
-    run(450)
-    assert (Alert.objects.open().count(), len(smtp.messages)) == (30, 1)
-    for account in accounts:
-        account.recover()
-    run(180)
-    assert (Alert.objects.open().count(), len(smtp.messages)) == (0, 2)
 
 
 def test_a_restart_after_a_long_stop_cries_no_stale(vendor, climb, clock):

@@ -47,6 +47,16 @@ class Digest:
     alerts_url: str
 
     @property
+    def count(self) -> int:
+        return len(self.entries) + self.left_out
+
+    @property
+    def subject(self) -> str:
+        """For a notification, which may be all that is read: the worst, by name."""
+        worst = self.entries[0].headline
+        return worst if self.count == 1 else f"{worst}, and {self.count - 1:,} more"
+
+    @property
     def remainder(self) -> str:
         return f"{self.left_out:,} more not shown. See them all on the Alerts page."
 
@@ -55,7 +65,9 @@ def digest(
     notices: Sequence[Notice], *, room: int, size: Callable[[Entry], int], longest_body: int
 ) -> Digest:
     """To fit the room, the bodies go first, and then the least severe notices."""
-    ordered = sorted(notices, key=_state, reverse=True)
+    # After a hold-up, an alert's last word is the only one that is still true.
+    latest = {notice.alert_id or -index: notice for index, notice in enumerate(notices)}
+    ordered = sorted(latest.values(), key=_state, reverse=True)
     entries = _fitting(ordered, room, size, longest_body)
     if len(entries) < len(ordered):
         entries = _fitting(ordered, room, size, 0)
@@ -67,6 +79,8 @@ def entry(notice: Notice, longest_body: int) -> Entry:
     word = WORDS.get(notice.event) or notice.severity.word.capitalize()
     if notice.event is Event.REMINDER:
         word = f"Still {notice.severity.word}"
+    elif notice.event is Event.EASED:
+        word = f"Eased to {notice.severity.word}"
     title = clip(" ".join(notice.title.split()), LONGEST_TITLE)
     if datetime.now(UTC) - notice.at > FRESH:
         title += f" (as of {wording.instant(notice.at)})"
@@ -91,8 +105,6 @@ def _fitting(
 
 
 def _headline(notices: list[Notice]) -> str:
-    if len(notices) == 1:
-        return entry(notices[0], 0).headline
     words = Counter(WORDS.get(notice.event, notice.severity.word).lower() for notice in notices)
     counts = ", ".join(f"{count:,} {word}" for word, count in words.items())
     return f"{len(notices):,} alerts: {counts}"

@@ -77,7 +77,7 @@ def _sender() -> str:
 def _letter(address: str, message: Message) -> EmailMultiAlternatives:
     shown = digest(message.notices, room=ROOM, size=_size, longest_body=10_000)
     letter = EmailMultiAlternatives(
-        subject=f"[Quotaboard] {clip(shown.headline, 200)}",
+        subject=f"[Quotaboard] {clip(shown.subject, 200)}",
         body=render_to_string("email/notices.txt", {"digest": shown}),
         to=[address],
         headers={

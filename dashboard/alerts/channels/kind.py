@@ -58,6 +58,7 @@ class Kind:
     pace: float = 1.0
     batch: int = 10_000
     # A tracker holds an incident open until it is told otherwise, so it hears of expiries too.
+    # Each of its messages is about one incident.
     tracks_incidents: bool = False
 
     def send(self, destination: Destination, message: Message) -> None:

@@ -31,7 +31,7 @@ FATES = {
 
 def transmit(destination: Destination, message: Message) -> None:
     shown = digest(message.notices, room=ROOM, size=lambda e: len(_entry(e)), longest_body=2500)
-    payload = {"text": _escape(shown.headline), "blocks": _blocks(shown), "unfurl_links": False}
+    payload = {"text": _escape(shown.subject), "blocks": _blocks(shown), "unfurl_links": False}
     reply = web.post(destination.target, web.encode(payload), always_read=True)
     if reply.text in FATES:
         reason = f"HTTP {reply.status}: {reply.text}."
@@ -44,7 +44,7 @@ def transmit(destination: Destination, message: Message) -> None:
 
 def _blocks(shown: Digest) -> list[dict[str, object]]:
     paragraphs = [_entry(entry) for entry in shown.entries]
-    if len(paragraphs) + shown.left_out > 1:
+    if shown.count > 1:
         paragraphs.insert(0, f"*{shown.headline}*")
     if shown.left_out:
         paragraphs.append(f"<{_escape(shown.alerts_url)}|{shown.remainder}>")

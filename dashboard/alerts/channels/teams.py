@@ -23,7 +23,7 @@ def transmit(destination: Destination, message: Message) -> None:
 
 def _card(shown: Digest) -> dict[str, object]:
     body = [block for entry in shown.entries for block in _entry(entry)]
-    if len(shown.entries) + shown.left_out > 1:
+    if shown.count > 1:
         body.insert(0, _paragraph({"text": shown.headline, "weight": "Bolder", "size": "Medium"}))
     if shown.left_out:
         body.append(_paragraph(_link(shown.remainder, shown.alerts_url)))

@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand
 
 from accounts.lookup import account_named
+from accounts.models import Account
 from dashboard.alerts import destinations, outbox
 from dashboard.alerts.channels import KINDS
 from dashboard.alerts.models import Channel
@@ -41,6 +42,8 @@ class Command(BaseCommand):
             wants_report=options["report"],
         )
         secret = destinations.aim(channel, options["target"])
+        if channel.wants_report and KINDS[channel.kind].tracks_incidents:
+            raise Refusal(f"{KINDS[channel.kind].label} takes alerts only, so leave out --report.")
         if twin := destinations.twin_of(channel):
             channel = twin
             self.stdout.write(f"{channel} is there already, and was left as it is.")
@@ -49,6 +52,9 @@ class Command(BaseCommand):
             self.stdout.write(f"Added {channel}.")
             if secret:
                 self.stdout.write(f"Signing secret, shown only now: {secret}")
+        for team in channel.teams:
+            if not Account.objects.filter(team=team).exists():
+                self.stderr.write(f"No account is in the team {team!r} yet. Letter case counts.")
         if channel.kind == "email" and not settings.EMAIL_CONFIGURED:
             self.stderr.write("Mail is sent only where QUOTABOARD_EMAIL_URL is set.")
         if options["test"]:

@@ -108,4 +108,4 @@ class ChannelForm(forms.Form):
             written.append("not_before")
         channel.save(update_fields=written if channel.pk else None)
         if moved:
-            outbox.resend(channel, timezone.now())
+            outbox.start_afresh(channel, timezone.now())

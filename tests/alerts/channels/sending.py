@@ -18,6 +18,7 @@ NOTICE = Notice(
     account="acme-prod",
     kind="level",
     alert_id=41,
+    incident="41",
 )
 
 

@@ -7,7 +7,7 @@ from dashboard.core.states import State
 from tests.alerts.channels.sending import failure, notice, send
 
 
-@pytest.mark.parametrize("ending", [Event.RESOLVED, Event.EXPIRED])
+@pytest.mark.parametrize("ending", [Event.RESOLVED, Event.EXPIRED, Event.EASED])
 def test_each_worsening_is_an_incident_and_the_end_closes_them_all(pagerduty, ending):
     send("pagerduty", pagerduty.key)
     for event in (Event.WORSENED, Event.REMINDER):

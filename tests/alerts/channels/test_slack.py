@@ -53,6 +53,7 @@ def test_a_digest_has_the_worst_first_and_counts_what_it_left_out(slack, count, 
     headline, first = text.splitlines()[:2]
     assert headline == f"*{count:,} alerts: 1 blocked, {count - 1:,} warning*"
     assert "the-worst" in first
+    assert slack.messages[0].json["text"] == f"Blocked: the-worst, and {count - 1:,} more"
     assert f"/alerts/|{count - text.count(NOTICE.url):,} more not shown" in text
 
 
@@ -62,9 +63,14 @@ def test_a_hundred_alerts_are_all_named(slack):
 
 
 def test_a_recovery_comes_after_what_is_still_wrong(slack):
-    recovery = notice(event=Event.RESOLVED, severity=State.BLOCKED)
+    recovery = notice(event=Event.RESOLVED, severity=State.BLOCKED, alert_id=40)
     send("slack", slack.url, recovery, notice(event=Event.REMINDER))
     assert re.findall(r"\*([\w ]+):\*", shown(slack.messages[0])) == ["Still warning", "Resolved"]
+
+
+def test_an_alert_that_ended_during_a_hold_up_is_not_shown_as_live(slack):
+    send("slack", slack.url, notice(severity=State.BLOCKED), notice(event=Event.RESOLVED))
+    assert re.findall(r"\*([\w ]+):\*", shown(slack.messages[0])) == ["Resolved"]
 
 
 def test_any_text_in_any_number_of_notices_is_within_the_limits():
@@ -73,7 +79,7 @@ def test_any_text_in_any_number_of_notices_is_within_the_limits():
 
     @given(texts, texts, st.integers(1, 120))
     def check(title, body, count):
-        send("slack", slack.url, *[notice(title=title, body=body)] * count)
+        send("slack", slack.url, *[notice(title=title, body=body, alert_id=None)] * count)
 
     with Slack() as slack:
         slack.interval = 0

@@ -58,6 +58,15 @@ def test_a_broken_channel_shows_why_and_a_new_target_gets_what_it_missed(admin, 
     assert [post.path for post in slack.messages] == ["/new"]
 
 
+def test_a_corrected_address_hears_of_what_is_open(admin, smtp):
+    channel = make_channel("email", "typo@example.com")
+    fire(make_account())
+    outbox.deliver_due()
+    admin.post(f"/channels/{channel.pk}/", FORM | {"target": "ops@example.com"})
+    outbox.deliver_due()
+    assert [letter.recipients[0][:3] for letter in smtp.messages] == ["typ", "ops"]
+
+
 def test_a_channel_can_be_resent_to_and_deleted(admin, slack):
     channel = make_channel("slack", slack.url, broken=True)
     fire(make_account())
