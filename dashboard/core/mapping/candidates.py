@@ -104,9 +104,8 @@ def role_in(segment: tuple[str, ...]) -> str | None:
 
 
 def _may_be_a_figure(leaf: Leaf) -> bool:
-    elsewhere = words.OVERAGE | words.OTHER_TIME | words.GAUGES
-    is_page_size = "result" in leaf.own_words
-    if leaf.is_aside or leaf.words & elsewhere or leaf.is_spending_cap or is_page_size:
+    elsewhere = words.OVERAGE | words.OTHER_TIME
+    if leaf.is_aside or leaf.is_gauge or leaf.is_spending_cap or leaf.words & elsewhere:
         return False
     return leaf.reads_as(values.limit) or leaf.reads_as(values.number)
 

@@ -129,7 +129,7 @@ def _name_parts(candidate: Candidate) -> list[str]:
     leaf = (candidate.counts or candidate.leaves)[0]
     telling = candidate.subject | words.ACTS
     parts = [
-        "_".join(word for word in words.split(name) if words.singular(word) in telling)
+        "_".join(word for word in words.split(name) if words.meaning(word) in telling)
         for name in leaf.names
     ]
     return [part for part in parts if part] or ["usage"]

@@ -32,7 +32,7 @@ class Leaf:
     @cached_property
     def segments(self) -> list[tuple[str, ...]]:
         plain = (PHRASES.sub("_overage_", name) for name in self.names)
-        return [tuple(map(words.singular, words.split(name))) for name in plain]
+        return [tuple(map(words.meaning, words.split(name))) for name in plain]
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -49,6 +49,14 @@ class Leaf:
         per_something = "per" in own and own[-1] not in words.PERIOD | words.ROLES
         windowed = (self.words | self.notes) & words.WINDOW
         return bool(per_something or windowed or self.words & words.NOT_A_QUOTA)
+
+    @property
+    def is_gauge(self) -> bool:
+        """A size, or how many there are right now. An active_plan is neither."""
+        gauges = (set(name) for name in self.segments if words.GAUGES.intersection(name))
+        return "result" in self.own_words or any(
+            not n & (words.PLAN | words.PERIOD) for n in gauges
+        )
 
     @property
     def is_spending_cap(self) -> bool:
@@ -127,7 +135,7 @@ def _is_name(key: str, word: str) -> bool:
 
 
 def _is_metered(name: str) -> bool:
-    return any(words.singular(word) in words.METERED for word in words.split(name[:100]))
+    return any(words.meaning(word) in words.METERED for word in words.split(name[:100]))
 
 
 def _is_window_key(key: str) -> bool:

@@ -22,6 +22,11 @@ def singular(word: str) -> str:
     return word if word.endswith(("ss", "us")) or len(word) < 4 else word.removesuffix("s")
 
 
+def meaning(word: str) -> str:
+    word = singular(word)
+    return "document" if word in ("doc", "retrieval") else word
+
+
 def _words(text: str) -> frozenset[str]:
     return frozenset(map(singular, text.split()))
 
@@ -51,12 +56,13 @@ ENVELOPE = _words(
 PLAN = _words("plan tier")
 # Words that do not say what is counted.
 NOISE = PERIOD | ENVELOPE | _words("this per of in by to date so far num number calendar utc")
+NOISE |= _words("active effective")
 # Words that say it only when no other does.
 FILLER = _words("units requests calls amount value quantity")
-# A document and a document retrieval are one thing.
-ACTS = _words("retrievals fetches jobs queries")
+# An answer and an answer job are one thing.
+ACTS = _words("fetches jobs queries")
 # What the vendor is known to meter by the month.
-METERED = _words("search document doc retrieval answer")
+METERED = _words("search document answer")
 
 LONG_WINDOW = _words("hour hourly day daily today week weekly 24h 1h 1d")
 WINDOW = LONG_WINDOW | _words("second sec minute min minutely rpm rps qps 1m 60s")

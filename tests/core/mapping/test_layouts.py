@@ -137,6 +137,10 @@ def test_every_layout_is_read_in_any_ordinary_words_case_and_envelope(roles):
         },
         {"items": rows(used="value"), "max_search_results": 20},
         {
+            "usage": {"searches": 812, "retrievals": 35, "answers": 7},
+            "active_plan": {"quotas": {"searches": 1000, "docs": 2000, "answers": None}},
+        },
+        {
             "търсения": {"used": 812, "limit": 1000},
             "o'clock docs": {"used": 35, "limit": 2000},
             "ai.answers": {"used": 7, "limit": None},
@@ -161,6 +165,7 @@ def test_only_monthly_quotas_are_taken_from_among_other_numbers(body):
         ({"exports": {"used": 5, "soft_limit": 9, "hard_limit": 20}}, "exports.hard_limit"),
         ({"exports": {"total": 12, "remaining": 0, "limit": 9}}, "exports.total"),
         ({"exports": {"included_used": 9, "overage_used": 3, "limit": 9}}, "sum(["),
+        ({"exports": {"used": 5, "plan_limit": 9, "effective_limit": 20}}, "exports.plan_limit"),
         ({"exports": {"used": None, "limit": 9}}, "exports.used"),
         ({"exports": {"used": 5, "limit": 2**63 - 1}}, "exports.used"),
         ({"exports": {"used": 5, "limit": 9, "period": "day"}}, "exports.used"),
