@@ -135,9 +135,9 @@ class _Plan:
         if key.account is not account:
             where = 'stored. "Whose key is this?" tells which' if key.pk else f"on line {first}"
             raise refusal(row.line, "api_key", f"another account has this key {where}")
-        if key.needs_entering_again:
-            key.origin = account.provider.origin
-            self.updated[key].add("origin")
+        if key.needs_entering_again or (key.in_service and not key.encrypted_secret):
+            key.encrypted_secret, key.origin = crypto.encrypt(secret), account.provider.origin
+            self.updated[key] |= {"encrypted_secret", "origin"}
         return key
 
     def _describe(self, thing: models.Model, details: Mapping[str, Any], row: KeyRow) -> None:
@@ -168,8 +168,13 @@ class _Plan:
             model._default_manager.bulk_create(
                 things, BATCH, update_conflicts=True, update_fields=fields, unique_fields=["pk"]
             )
-            audit.record(things, "update", note=f"Imported: {', '.join(fields)}")
+            audit.record(things, "update", note=f"Imported: {_in_words(fields)}")
         return Summary(len(self.added[Account]), len(self.added[ApiKey]), len(self.updated))
+
+
+def _in_words(fields: Iterable[str]) -> str:
+    named = (name.removeprefix("encrypted_") for name in fields if name != "origin")
+    return ", ".join(named).replace("_", " ")
 
 
 def _way_of_sending(row: KeyRow) -> dict[str, str] | None:

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.contrib.auth.tokens import default_token_generator
 from django.core import signing
 
+from accounts import audit
 from accounts.models import Role, User
 
 SETUP = "first admin"
@@ -46,7 +47,8 @@ def user_of_claims(claims: Mapping[str, Any]) -> User | None:
         return None
     if user := active.filter(email__iexact=claims["email"], sso_subject="").first():
         user.sso_subject = subject
-        user.save()
+        with audit.by(f"{user}, through single sign-on"):
+            user.save()
     return user
 
 

@@ -31,7 +31,10 @@ class User(AbstractUser):
                 violation_error_message="Another user has this email address.",
             ),
             models.UniqueConstraint(
-                fields=["sso_subject"], condition=~models.Q(sso_subject=""), name="subject_unique"
+                fields=["sso_subject"],
+                condition=~models.Q(sso_subject=""),
+                name="subject_unique",
+                violation_error_message="Another user has this single sign-on subject.",
             ),
         )
 

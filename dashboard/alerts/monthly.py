@@ -9,14 +9,13 @@ from django.db.models import Q
 
 from dashboard.alerts import routing
 from dashboard.alerts.models import Channel
-from dashboard.calls import errors
 from dashboard.core import wording
 from dashboard.core.notices import Event, Notice
 from dashboard.core.periods import month_of
 from dashboard.core.readings import OVERAGE
 from dashboard.core.states import State
 from dashboard.usage import status
-from dashboard.usage.report import Line, Report
+from dashboard.usage.report import HABIT_MONTHS, Line, Report
 
 # Late enough for a vendor whose clock is behind. It is still sent after days of downtime.
 EARLIEST, LATEST = timedelta(minutes=10), timedelta(days=7)
@@ -52,15 +51,18 @@ def _summary(report: Report) -> Iterator[str]:
             for value in (each.amount, each.before)
         )
         yield f"Overage: {amount} (the month before: {before})."
-    if unknown := report.spend_without_currency():
-        yield f"Accounts with overage in an unknown currency, not added up: {unknown:,}."
+    if gaps := report.gaps():
+        yield f"Not in the totals: {'; '.join(gaps)}."
     if counts["read_early"]:
         yield (
             f"Accounts last read before the month's end: {counts['read_early']:,}. "
             "Their totals may be short of the invoice."
         )
-    if report.scope == Q() and (codes := errors.totals(errors.Scope(report.period))[:3]):
+    if report.scope == Q() and (codes := report.top_errors()[:3]):
         yield f"Top errors: {', '.join(f'{each.code} ({each.count:,})' for each in codes)}."
+    over, under = (len(report.misfits(over=each)) for each in (True, False))
+    if over or under:
+        yield f"Quotas used up {HABIT_MONTHS} months running: {over:,}. Far under: {under:,}."
     if counts["tracked"] <= LISTED_ACCOUNTS:
         lines = report.lines(list(report.accounts().order_by(*status.BY_NAME)))
         yield from (_line(each) for each in lines if each.row.meter != OVERAGE)

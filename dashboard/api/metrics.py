@@ -43,7 +43,9 @@ Sample = tuple[str, str, float | Decimal | None]
 @gzip_page
 def metrics(request: HttpRequest) -> HttpResponse:
     if not read_token(request):
-        return HttpResponse("Send a read token.\n", "text/plain", 401)
+        return HttpResponse(
+            "Send a read token.\n", "text/plain", 401, headers={"WWW-Authenticate": "Bearer"}
+        )
     now = timezone.now()
     # Written by hand: prometheus_client takes seconds over the samples of 10,000 accounts.
     lines = {

@@ -44,6 +44,8 @@ class SealedKeys(BaseModel):
 class Table(BaseModel):
     name: str
     columns: list[str]
+    # The highest id ever given. A deleted row's must not return: channels and the trail hold ids.
+    last_id: int | None = None
 
     @property
     def member(self) -> str:

@@ -7,9 +7,10 @@ from typing import Any
 from cryptography.fernet import Fernet
 from django.apps import apps
 from django.conf import settings
+from django.db import transaction
 from django.db.models import QuerySet
 
-from accounts import crypto
+from accounts import audit, crypto
 from dashboard.config import load_config
 from dashboard.core.refusal import Refusal
 from dashboard.runtime.home import Home
@@ -53,10 +54,12 @@ def check_keys_fit() -> None:
             )
 
 
+@transaction.atomic
 def forget_unreadable_secrets() -> int:
     forgotten = 0
     for rows, column in stored_secrets():
         lost = [pk for pk, value in rows.values_list("pk", column) if not _is_readable(value)]
+        audit.record(rows.filter(pk__in=lost), "update", "Erased a secret that no key could read")
         forgotten += rows.filter(pk__in=lost).update(**{column: ""})
     return forgotten
 

@@ -19,7 +19,10 @@ def own_tables() -> list[Table]:
     with connection.cursor() as cursor:
         cursor.execute(
             """
-            SELECT relname, array_agg(attname::text ORDER BY attnum)
+            SELECT relname, array_agg(attname::text ORDER BY attnum), max((
+                SELECT last_value FROM pg_sequences
+                WHERE format('%%I.%%I', schemaname, sequencename)
+                    = pg_get_serial_sequence(quote_ident(relname), attname)))
             FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
             WHERE relnamespace = to_regnamespace(quote_ident(current_schema()))
               AND relkind IN ('r', 'p') AND NOT relispartition
@@ -29,7 +32,7 @@ def own_tables() -> list[Table]:
             """,
             [f"^(django|{labels})_", connection.introspection.django_table_names()],
         )
-        return [Table(name=name, columns=columns) for name, columns in cursor.fetchall()]
+        return [Table(name=name, columns=columns, last_id=last) for name, columns, last in cursor]
 
 
 def copy_out(table: Table, file: IO[bytes]) -> None:
@@ -48,17 +51,18 @@ def copy_out(table: Table, file: IO[bytes]) -> None:
 
 
 def copy_in(table: Table, file: IO[bytes]) -> None:
-    """Replace the table's rows, and have new ids follow theirs."""
+    """Replace the table's rows, and have new ids go on from where they were."""
     name = Identifier(table.name)
     with connection.cursor() as cursor:
         cursor.execute(SQL("TRUNCATE {}").format(name))
         with cursor.copy(SQL("COPY {} ({}) FROM STDIN").format(name, _columns(table))) as rows:
             while chunk := file.read(CHUNK_BYTES):
                 rows.write(chunk)
-        if "id" in table.columns:
-            cursor.execute("SELECT pg_get_serial_sequence(quote_ident(%s), 'id')", [table.name])
-            if sequence := cursor.fetchone()[0]:
-                cursor.execute(SQL("SELECT setval({}, max(id)) FROM {}").format(sequence, name))
+        if table.last_id:
+            cursor.execute(
+                "SELECT setval(pg_get_serial_sequence(quote_ident(%s), 'id'), %s)",
+                [table.name, table.last_id],
+            )
         cursor.execute(SQL("ANALYZE {}").format(name))
 
 

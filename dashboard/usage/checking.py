@@ -14,6 +14,8 @@ def check(account: Account, quota: str, units: int, now: datetime) -> Fit:
     if not 0 <= units < MAX_UNITS:
         raise Refusal(f"Units must be a whole number from 0 to below {MAX_UNITS:,}.")
     [standing] = status.statuses(status.ranked(now).filter(pk=account.pk), now)
+    if standing.paused:
+        return Fit(Answer.UNKNOWN, "Not known: the account is paused.")
     if standing.observed_at is None:
         return Fit(Answer.UNKNOWN, "Not known: the account has no reading yet.")
     if standing.reading is None or standing.is_old:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from typing import Any
 
+from django.conf import settings
 from django.db.models import (
     Count,
     DecimalField,
@@ -19,12 +21,15 @@ from django.db.models import (
     QuerySet,
     Sum,
 )
+from django.template.defaultfilters import pluralize
 
 from accounts.models import Account
+from dashboard.calls import errors
 from dashboard.core.periods import Period, month_of
 from dashboard.core.readings import OVERAGE, Meter
+from dashboard.core.schedule import stale_after
 from dashboard.usage import series
-from dashboard.usage.models import Month
+from dashboard.usage.models import AccountState, Month
 
 HABIT_MONTHS = 3
 FAR_UNDER = Decimal("0.25")
@@ -40,6 +45,8 @@ class Line:
     before: Decimal | None
     change: Decimal | None
     read_early: bool
+    # In a month that is not over: the figure is the last known, not the present one.
+    stale: bool
 
     @property
     def meter(self) -> Meter:
@@ -52,6 +59,7 @@ class Spend:
     currency: str
     amount: Decimal | None
     before: Decimal | None
+    change: Decimal | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,8 +118,11 @@ class Report:
             if row.period_start in self.period:
                 before = earlier.get((row.meter, row.currency))
                 # A month in progress against a whole one would only mislead.
-                change = row.used - before if self.is_over and before is not None else None
-                lines.append(Line(account, row, before, change, series.read_early(row, self.now)))
+                whole = row.period_end <= self.now
+                change = row.used - before if whole and before is not None else None
+                early = series.read_early(row, self.now)
+                stale = not whole and self.now - row.last_at > stale_after(settings.POLL_SECONDS)
+                lines.append(Line(account, row, before, change, early, stale))
         return lines
 
     def spend(self, *, by_team: bool) -> list[Spend]:
@@ -119,16 +130,45 @@ class Report:
         this = Q(period_start__gte=self.period.start)
         rows = self.rows(months=2).filter(meter=OVERAGE).exclude(currency="")
         groups = rows.values("currency", *(["account__team"] if by_team else [])).annotate(
-            amount=Sum("used", filter=this), before=Sum("used", filter=~this)
+            amount=Sum("used", filter=this),
+            before=Sum("used", filter=~this),
+            change=F("amount") - F("before"),
         )
         return [
-            Spend(each.get("account__team", ""), each["currency"], each["amount"], each["before"])
+            Spend(
+                each.get("account__team", ""),
+                *(each["currency"], each["amount"], each["before"]),
+                change=each["change"] if self.is_over else None,
+            )
             for each in groups.order_by("currency", F("amount").desc(nulls_last=True))
             if each["amount"] or each["before"]
         ]
 
-    def spend_without_currency(self) -> int:
-        return self.rows().filter(meter=OVERAGE, currency="", used__gt=0).count()
+    def gaps(self) -> list[str]:
+        """What the totals leave out, in sentences, so that unknown does not pass for zero."""
+        rows = self.rows()
+        same_account = rows.filter(account=OuterRef("account"))
+        watched = AccountState.objects.filter(
+            self.scope, account__paused=False, account__created_at__lt=self.period.end
+        )
+        past_a_quota = rows.exclude(meter=OVERAGE).filter(used__gt=F("limit"))
+        unpriced = past_a_quota.filter(~Exists(same_account.filter(meter=OVERAGE)))
+        found: dict[str, QuerySet[Any]] = {
+            "had no reading in this month": watched.filter(~Exists(same_account)),
+            "went past a quota, but reported no overage spend": unpriced,
+            "had overage in an unknown currency": rows.filter(
+                meter=OVERAGE, currency="", used__gt=0
+            ),
+        }
+        return [
+            f"{count:,} account{pluralize(count)} {what}"
+            for what, each in found.items()
+            if (count := each.values("account").distinct().count())
+        ]
+
+    def top_errors(self) -> list[errors.ErrorCount]:
+        """Of all accounts, whatever the scope."""
+        return sorted(errors.totals(errors.Scope(self.period)), key=lambda each: -each.count)
 
     def misfits(self, *, over: bool) -> list[Misfit]:
         """By whole months only. One that was cut short says nothing of being under."""

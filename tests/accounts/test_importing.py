@@ -42,6 +42,15 @@ def test_an_imported_account_is_polled_with_its_first_key(run, vendor):
     assert status_of(Account.objects.get()).observed_at
 
 
+def test_importing_again_brings_back_secrets_that_were_lost(run):
+    lines = (HEADER, f"acme,{URL},one", f"acme,{URL},two")
+    run(*lines)
+    ApiKey.objects.update(encrypted_secret="")
+    ApiKey.objects.filter(label="key 2").update(status="revoked")
+    assert "updated 1" in run(*lines)
+    assert secrets() == ["one"]
+
+
 def test_importing_twice_changes_nothing(run):
     lines = (f"{HEADER},Owner,Expiry,Team", f"acme,{URL},one,Ops,15 Mar 2027,Search")
     assert run(*lines).startswith("Added 1 account and 1 key")

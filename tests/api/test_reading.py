@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from accounts.models import Account, Token
 from dashboard.api import accounts, alerts, history
+from dashboard.core.refusal import Refusal
 from dashboard.usage import pulse
 from tests.factories import at, make_account, poll_all, record, watch
 
@@ -150,8 +151,17 @@ def test_what_is_not_known_is_never_a_yes(vendor, get, clock):
     poll_all()
     assert (exit_code("acme", "search", 1), exit_code("acme", "search", 1001)) == (0, 5)
     assert "It has: search" in get("/api/v1/check", account="acme", quota="x", units=1).text
+    Account.objects.update(paused=True)
+    assert "is paused" in get("/api/v1/check", account="acme", quota="search", units=1).text
+    Account.objects.update(paused=False)
     clock(seconds=301)
     assert exit_code("acme", "search", 1) == 5
+
+
+@pytest.mark.parametrize("command", [("check_quota", "\udcff", "q", 1), ("signin_link", "\udcff")])
+def test_a_name_that_is_not_utf8_is_refused(command):
+    with pytest.raises(Refusal, match="There is no"):
+        printed(*command)
 
 
 def test_the_reference_page_lists_every_route(admin_client):

@@ -34,6 +34,11 @@ def contents(install):
         }
 
 
+def next_account_id(install):
+    with install.database() as connection:
+        return connection.execute("SELECT last_value + 1 FROM accounts_account_id_seq").fetchone()
+
+
 def rewrite(file, copy, change):
     with ZipFile(file) as old, ZipFile(copy, "w") as new:
         for name in old.namelist():
@@ -52,6 +57,7 @@ def source(tmp_path_factory):
         install.run("add_channel", "webhook", webhook.url)
         install.attempt("poll")
         connection.execute("UPDATE accounts_apikey SET owner = %s", [AWKWARD_TEXT])
+        connection.execute("SELECT nextval('accounts_account_id_seq')")  # as if one was deleted
         before = contents(install)
         with connection.transaction(force_rollback=True):  # a writer is at work meanwhile
             connection.execute("DELETE FROM usage_snapshot")
@@ -69,6 +75,7 @@ def test_a_move_to_an_external_database_equals_its_source_table_by_table(source,
     target.run("status")  # which leaves a schema and a key of its own
     target.run("restore", source.file)
     assert contents(target) == source.contents
+    assert next_account_id(target) == next_account_id(source.install)
     assert all(source.contents[name] for name in ("usage_snapshot", "alerts_delivery"))
 
     polls = source.customer.polls

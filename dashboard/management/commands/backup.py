@@ -3,7 +3,9 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand
+from django.template.defaultfilters import pluralize
 
+from accounts.models import Account
 from dashboard.core.refusal import Refusal
 from dashboard.runtime.archive import ask_passphrase
 from dashboard.runtime.backup import write_backup
@@ -19,4 +21,6 @@ class Command(BaseCommand):
         if not file.parent.is_dir() or (file.exists() and not file.is_file()):
             raise Refusal(f"Cannot write {file}: name a file in a folder that exists.")
         write_backup(file.resolve(), ask_passphrase(twice=True))
-        self.stdout.write(f"Wrote {file} ({file.stat().st_size:,} bytes).")
+        # The count shows up a backup of the wrong home, which would otherwise pass for a good one.
+        count, size = Account.objects.count(), file.stat().st_size
+        self.stdout.write(f"Wrote {file}: {count:,} account{pluralize(count)}, {size:,} bytes.")

@@ -19,10 +19,10 @@ class Command(BaseCommand):
             self.stdout.write(link)
             return
         active = User.objects.filter(is_active=True).order_by("pk")
-        user = (
-            active.filter(username=username) if username else active.filter(role=Role.ADMIN)
-        ).first()
-        if user is None:
+        wanted = (
+            active.filter(username__iexact=username) if username else active.filter(role=Role.ADMIN)
+        )
+        if not ((username or "").isprintable() and (user := wanted.first())):
             raise Refusal(f"There is no active user named {username!r}.")
         audit.record([user], "update", note="Issued a sign-in link")
         self.stdout.write(signin.link_for(user))

@@ -13,8 +13,8 @@ from django.utils.html import format_html
 from accounts import audit
 from accounts.models import Account, ApiKey
 from dashboard.usage import schedule
+from dashboard.web.admin.base import InventoryAdmin
 from dashboard.web.admin.filters import CommonValues
-from dashboard.web.admin.inventory import InventoryAdmin
 from dashboard.web.admin.key_forms import DAY_FIELDS, InlineKeyForm, KeyFormSet
 
 
@@ -43,6 +43,7 @@ class AccountAdmin(InventoryAdmin[Account]):
     fields = (("name", "provider"), ("team", "key_limit"), "paused")
     list_display = ("name", "team", "provider_link", "keys_link", "polling")
     list_filter = ("paused", ("team", CommonValues))
+    lookups = ("paused__exact", "team")
     search_fields = ("name", "team", "provider__name")
     search_help_text = "Name, team or provider"
     actions = ("pause", "resume")

@@ -3,8 +3,8 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import F
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.db.models import F, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.utils.html import format_html
@@ -12,8 +12,8 @@ from django.utils.html import format_html
 from accounts.models import ApiKey
 from dashboard.calls.keys import disguises
 from dashboard.web.admin import key_actions, key_cells, key_list, key_views
+from dashboard.web.admin.base import InventoryAdmin
 from dashboard.web.admin.filters import CommonValues
-from dashboard.web.admin.inventory import InventoryAdmin
 from dashboard.web.admin.key_forms import DAY_FIELDS, KeyForm
 
 
@@ -50,6 +50,10 @@ class KeyAdmin(InventoryAdmin[ApiKey]):
         ("owner", CommonValues),
         ("environment", CommonValues),
         key_list.SecretFilter,
+    )
+    lookups = (
+        *("needs", "status__exact", "account__team", "owner", "environment", "stored"),
+        "account__id__exact",
     )
     search_fields = ("label", "account__name", "owner", "last_four__exact", "fingerprint__exact")
     search_help_text = "Label, account, owner, last four or fingerprint"
@@ -91,14 +95,10 @@ class KeyAdmin(InventoryAdmin[ApiKey]):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         if "q" in request.POST:
             return _search(request)
-        wants_csv = "csv" in request.GET
-        if wants_csv:
-            filters = request.GET.copy()
-            del filters["csv"]
-            request.GET = filters  # type: ignore[assignment]
-        response = super().changelist_view(request, extra_context)
-        listed = (getattr(response, "context_data", None) or {}).get("cl")
-        return key_list.export(listed.queryset) if wants_csv and listed else response
+        return super().changelist_view(request, extra_context)
+
+    def export(self, rows: QuerySet[ApiKey]) -> StreamingHttpResponse:
+        return key_list.export(rows)
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
@@ -111,7 +111,6 @@ class KeyAdmin(InventoryAdmin[ApiKey]):
                 "standing": standing,
                 "badges": key_cells.badges(key, standing),
                 "stranding": key_actions.stranding(ApiKey.objects.filter(pk=key.pk)),
-                "title": str(key),
             }
         return super().render_change_form(request, context, *args, **kwargs)
 

@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from accounts import signin
+from accounts import audit, signin
 from accounts.access import allow, public
 from accounts.models import Role, User
 
@@ -44,7 +44,9 @@ def set_up(request: HttpRequest, token: str) -> HttpResponse:
         return _spent(request)
     form = FirstAdminForm(request.POST or None, instance=User(role=Role.ADMIN))
     if form.is_valid():
-        return enter(request, form.save())
+        with audit.by("The first-admin link"):
+            form.save()
+        return enter(request, form.instance)
     return _ask(request, form, "Welcome to Quotaboard", "Create the admin")
 
 
@@ -55,7 +57,9 @@ def follow_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
         return _spent(request)
     form = SetPasswordForm(user, request.POST or None)
     if form.is_valid():
-        return enter(request, form.save())
+        with audit.by(f"{user}, through a sign-in link"):
+            form.save()
+        return enter(request, user)
     return _ask(request, form, f"Choose a password for {user}", "Save and sign in")
 
 
@@ -69,7 +73,10 @@ def enter_demo(request: HttpRequest) -> HttpResponse:
 
 @allow(Role.VIEWER)
 def change_password(request: HttpRequest) -> HttpResponse:
-    form = PasswordChangeForm(cast(User, request.user), request.POST or None)
+    user = cast(User, request.user)
+    if not user.has_usable_password():
+        return render(request, "auth/no_password.html")
+    form = PasswordChangeForm(user, request.POST or None)
     if form.is_valid():
         auth.update_session_auth_hash(request, form.save())
         messages.success(request, "Your password was changed.")

@@ -42,10 +42,10 @@ def usage(report: Report) -> Rows:
             )
 
 
-@table("team currency overage month_before")
+@table("team currency overage month_before change")
 def overage(report: Report) -> Rows:
     for each in report.spend(by_team=True):
-        yield each.team, each.currency, each.amount, each.before
+        yield each.team, each.currency, each.amount, each.before, each.change
 
 
 @table("habit account quota lowest_percent highest_percent")
@@ -63,5 +63,5 @@ def habits(report: Report) -> Rows:
 
 @table("source code status count")
 def top_errors(report: Report) -> Rows:
-    for each in views.top_errors(report):
+    for each in report.top_errors():
         yield each.source, each.code, each.status, each.count

@@ -1,4 +1,6 @@
+from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 
 from django.core.paginator import Paginator
 from django.db.models import Min, Q
@@ -9,7 +11,6 @@ from django.views.decorators.http import require_safe
 
 from accounts.access import allow
 from accounts.models import Role
-from dashboard.calls import errors
 from dashboard.core import wording
 from dashboard.core.periods import month_of
 from dashboard.core.readings import OVERAGE
@@ -30,10 +31,6 @@ def chosen(request: HttpRequest) -> tuple[Report, MonthPicker]:
     return Report(months.period, now, Q()), months
 
 
-def top_errors(report: Report) -> list[errors.ErrorCount]:
-    return sorted(errors.totals(errors.Scope(report.period)), key=lambda each: -each.count)
-
-
 @allow(Role.VIEWER)
 @require_safe
 def report_page(request: HttpRequest) -> HttpResponse:
@@ -49,9 +46,12 @@ def report_page(request: HttpRequest) -> HttpResponse:
         "is_over": report.is_over,
         "headline": report.headline(),
         "totals": report.spend(by_team=False),
-        "teams": report.spend(by_team=True),
-        "no_currency": report.spend_without_currency(),
-        "errors": top_errors(report)[:LISTED],
+        "teams": [
+            (each, _signed(each.change, partial(wording.money, currency=each.currency)))
+            for each in report.spend(by_team=True)
+        ],
+        "gaps": report.gaps(),
+        "errors": report.top_errors()[:LISTED],
         "habit_months": HABIT_MONTHS,
         "misfits": [(title, len(found), found[:LISTED]) for title, found in misfits.items()],
         "page": page,
@@ -66,15 +66,19 @@ def _cells(line: Line) -> dict[str, object]:
     def amount(value: Decimal) -> str:
         return wording.money(value, currency) if name == OVERAGE else wording.number(value)
 
-    change = "–"
-    if line.change is not None:
-        change = ("+" if line.change > 0 else "−" if line.change else "") + amount(abs(line.change))
     return {
         "account": line.account,
         "label": wording.label(name),
         "usage": wording.usage(name, line.meter, currency),
         "percent": "–" if percent is None else wording.percent(percent),
         "before": "not tracked" if line.before is None else amount(line.before),
-        "change": change,
+        "change": _signed(line.change, amount),
         "read_early": line.read_early and wording.instant(line.row.last_at),
+        "stale": line.stale and wording.instant(line.row.last_at),
     }
+
+
+def _signed(change: Decimal | None, write: Callable[[Decimal], str]) -> str:
+    if change is None:
+        return "–"
+    return ("+" if change > 0 else "−" if change else "") + write(abs(change))

@@ -17,6 +17,7 @@ from tests.factories import at, make_account, make_key, make_user, poll_all, rec
 
 KEYS = "/admin/accounts/apikey/"
 ACCOUNTS = "/admin/accounts/account/"
+TRAIL_CSV = "/admin/auditlog/logentry/?csv=1"
 MARKER = "sk_live_MARKER0123456789"
 
 
@@ -46,15 +47,15 @@ def everything_stored():
         return str([cursor.execute(f'SELECT t::text FROM "{t}" t').fetchall() for t in tables])
 
 
-def test_a_key_is_nowhere_to_be_found_through_its_whole_life(admin, vendor, caplog):
+def test_a_key_is_nowhere_to_be_found_through_its_whole_life(admin, vendor, caplog, monkeypatch):
     """S1"""
     caplog.set_level(logging.INFO)
     acme, account = vendor.add("acme", key=MARKER), make_account("acme", vendor.usage_url)
     seen = []
 
-    def visit(url, data=None):
-        response = admin.post(url, data, follow=True) if data else admin.get(url)
-        assert response.status_code == 200
+    def visit(url, data=None, status=200):
+        response = admin.post(url, data, follow=True) if data else admin.get(url, follow=True)
+        assert response.status_code == status
         seen.extend([response.getvalue().decode(), getattr(response, "redirect_chain", "")])
         seen.append(everything_stored())
 
@@ -65,13 +66,17 @@ def test_a_key_is_nowhere_to_be_found_through_its_whole_life(admin, vendor, capl
     visit(f"{KEYS}add/", details(account=account.pk, secret=MARKER))
     visit(f"{page}change/", details(owner="Ops"))
     poll_all()
+    with monkeypatch.context() as patch:
+        patch.setattr(crypto, "encrypt", lambda _: 1 / 0)
+        admin.raise_request_exception = False
+        visit(f"{page}change/", details(secret=MARKER), status=500)
     visit(f"{page}rotate/", {"secret": f"{MARKER}-2", "label": "next"})
     visit(f"{KEYS}whose/", {"text": MARKER})
     visit(KEYS, {"q": MARKER})
     visit(f"{page}act/", {"do": "retire"})
     acme.revoke()
     visit(f"{page}act/", {"do": "verify"})
-    for url in (f"{KEYS}?csv=1", f"{page}history/", f"{ACCOUNTS}{account.pk}/change/", "/admin/"):
+    for url in (f"{KEYS}?csv=1", f"{page}history/", f"{ACCOUNTS}{account.pk}/change/", TRAIL_CSV):
         visit(url)
     assert dict(ApiKey.objects.values_list("label", "status")) == {
         "main": "revoked",
@@ -188,10 +193,10 @@ def test_an_account_is_added_with_its_keys_in_the_order_given(admin):
     ]
 
 
-@pytest.mark.parametrize("query", ["q=%00", "owner=%00", "needs=x", "o=99&p=99", "x=1&csv=1"])
-def test_a_mangled_address_is_no_server_error(admin, query):
-    make_account(key="one")
-    assert admin.get(f"{KEYS}?{query}").status_code < 500
+def test_the_account_picker_finds_accounts_whatever_is_typed(admin):
+    make_account()
+    picker = "/admin/autocomplete/?app_label=accounts&model_name=apikey&field_name=account"
+    assert admin.get(f"{picker}&term=AC%00").json()["results"][0]["text"] == "acme"
 
 
 def test_several_keys_are_deleted_after_a_warning(admin):

@@ -52,10 +52,8 @@ def test_nobody_gets_past_the_sign_in_page(client, method):
 def test_a_role_opens_its_routes_and_no_others(client, role):
     make_account(id=1)
     client.force_login(make_user(role))
-    # The admin refuses even admins what nobody may do, such as writing the audit trail.
-    nobody = re.compile(
-        r"/admin/(autocomplete|auditlog/logentry/(add|1/delete)|accounts/user/1/delete)/"
-    )
+    # The admin refuses even admins what nobody may do, such as deleting a user.
+    nobody = re.compile(r"/admin/(autocomplete|accounts/(user|token)/1/delete)/")
     for route in pages():
         if not nobody.fullmatch(route):
             status = client.get(route).status_code

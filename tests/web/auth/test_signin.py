@@ -70,6 +70,16 @@ def test_an_added_user_gets_a_link_and_their_role(admin_client, client):
     assert (user.role, user.is_staff) == (Role.OPERATOR, False)
 
 
+def test_two_users_cannot_read_alike(admin_client):
+    form = {"username": "ADMIN", "role": Role.VIEWER}
+    assert "Another user has" in admin_client.post("/admin/accounts/user/add/", form).text
+
+
+def test_someone_without_a_password_is_not_asked_for_it(client):
+    client.force_login(make_user(Role.VIEWER))
+    assert "You have no password" in client.get("/auth/password/").text
+
+
 def test_an_admin_cannot_demote_themselves(admin_client, admin_user):
     form = {"username": "admin", "role": Role.VIEWER}
     admin_client.post(f"/admin/accounts/user/{admin_user.pk}/change/", form)

@@ -6,11 +6,12 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from accounts.models import Account
 from dashboard import pipeline
 from dashboard.alerts import outbox
 from dashboard.core.periods import month_of
 from dashboard.core.readings import Meter
-from dashboard.usage import rollups
+from dashboard.usage import rollups, schedule
 from dashboard.usage.report import Report, Spend
 from tests.factories import at, make_account, make_channel, record
 
@@ -32,9 +33,9 @@ def download(client, name, **query):
     return list(csv.DictReader(text.splitlines()))
 
 
-def spend(name, team, amount, currency):
-    moment, meters = at(ENDS[2]), {"overage": Meter(Decimal(amount), None)}
-    account = make_account(name, team=team)
+def spend(name, team, amount, currency, end=ENDS[2]):
+    moment, meters = at(end), {"overage": Meter(Decimal(amount), None)}
+    account = Account.objects.filter(name=name).first() or make_account(name, team=team)
     with transaction.atomic():
         rollups.record(
             [rollups.Observation(account.pk, moment, month_of(moment), meters, currency)]
@@ -66,11 +67,53 @@ def test_sums_never_mix_currencies(admin_client):
     spend("c", "x", "7", "USD")
     spend("d", "x", "9", None)
     assert january().spend(by_team=True) == [
-        Spend("x", "EUR", Decimal("0.30"), None),
-        Spend("x", "USD", Decimal(7), None),
+        Spend("x", "EUR", Decimal("0.30"), None, None),
+        Spend("x", "USD", Decimal(7), None, None),
     ]
-    assert "the overage of 1 account" in admin_client.get("/reports/").text
+    assert "1 account had overage in an unknown currency" in admin_client.get("/reports/").text
     assert download(admin_client, "overage")[0]["overage"] == "0.30"
+
+
+def test_a_teams_overage_is_compared_with_the_month_before(admin_client):
+    spend("a", "x", "10.00", "EUR", ENDS[1])
+    spend("a", "x", "7.50", "EUR")
+    assert "−€2.50" in admin_client.get("/reports/").text
+    assert Decimal(download(admin_client, "overage")[0]["change"]) == Decimal("-2.5")
+
+
+def test_what_the_totals_leave_out_is_said():
+    record(make_account("over"), at(ENDS[2]), search=(11, 10), answers=(11, 10))
+    for name, paused in (("never read", False), ("paused", True)):
+        make_account(name, paused=paused, created_at=at(ENDS[0]))
+    make_account("added since")
+    schedule.enrol(timezone.now())
+    assert january().gaps() == [
+        "1 account had no reading in this month",
+        "1 account went past a quota, but reported no overage spend",
+    ]
+
+
+def test_an_old_figure_in_this_month_has_its_time(admin_client):
+    record(make_account("old"), at("2027-02-01 00:01"), search=(1, 10))
+    record(make_account("fresh"), at("2027-02-01 00:14"), search=(1, 10))
+    page = admin_client.get("/reports/").text
+    assert (page.count("as of"), "as of 1 Feb 00:01 UTC" in page) == (1, True)
+
+
+def test_the_report_on_new_years_day_is_of_december(smtp, clock):
+    """M5"""
+    old, new = make_account("old"), make_account("new")
+    record(old, at(ENDS[0]), search=(700, 1000))
+    for account in (old, new):
+        record(account, at(ENDS[1]), search=(900, 1000))
+    make_channel("email", "team@example.com", wants_report=True)
+    clock("2027-01-01 00:15")
+    pipeline.tidy()
+    outbox.deliver_due()
+    [message] = smtp.messages
+    assert "December 2026" in message.subject
+    assert "old, search: 900 of 1,000 (the month before: 700)" in message.text
+    assert "new, search: 900 of 1,000 (the month before: not tracked)" in message.text
 
 
 def test_a_habit_takes_three_whole_months(admin_client):
@@ -89,7 +132,7 @@ def test_a_habit_takes_three_whole_months(admin_client):
 def test_the_page_asks_no_more_for_more_accounts(admin_client, django_assert_max_num_queries):
     for number in range(30):
         record(make_account(f"a{number}"), at(ENDS[2]), search=(1, 10))
-    with django_assert_max_num_queries(18):
+    with django_assert_max_num_queries(20):
         assert "a29" in admin_client.get("/reports/").text
 
 
