@@ -43,7 +43,7 @@ def _notice(report: Report) -> Notice:
 
 
 def _summary(report: Report) -> Iterator[str]:
-    counts = report.headline()
+    counts = report.counts
     yield f"Accounts tracked: {counts['tracked']:,}. Used up a quota: {counts['used_up']:,}."
     for each in report.spend(by_team=False):
         amount, before = (
@@ -60,7 +60,7 @@ def _summary(report: Report) -> Iterator[str]:
         )
     if report.scope == Q() and (codes := report.top_errors()[:3]):
         yield f"Top errors: {', '.join(f'{each.code} ({each.count:,})' for each in codes)}."
-    over, under = (len(report.misfits(over=each)) for each in (True, False))
+    over, under = map(len, report.misfits())
     if over or under:
         yield f"Quotas used up {HABIT_MONTHS} months running: {over:,}. Far under: {under:,}."
     if counts["tracked"] <= LISTED_ACCOUNTS:

@@ -1,13 +1,15 @@
 """One month across accounts. The sums are the database's, so that 10,000 accounts stay quick."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from functools import cached_property
+from typing import NamedTuple
 
 from django.conf import settings
+from django.contrib.postgres.aggregates import BoolOr
 from django.db.models import (
     Count,
     DecimalField,
@@ -34,6 +36,7 @@ from dashboard.usage.models import AccountState, Month
 HABIT_MONTHS = 3
 FAR_UNDER = Decimal("0.25")
 PERCENT = ExpressionWrapper(F("used") * 100 / F("limit"), DecimalField())
+SPEND = Q(meter=OVERAGE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,8 +65,7 @@ class Spend:
     change: Decimal | None
 
 
-@dataclass(frozen=True, slots=True)
-class Misfit:
+class Misfit(NamedTuple):
     """A quota that was far under, or used up, month after month."""
 
     account_id: int
@@ -95,15 +97,40 @@ class Report:
     def accounts(self) -> QuerySet[Account]:
         return Account.objects.filter(Exists(self.rows().filter(account=OuterRef("pk"))))
 
-    def headline(self) -> dict[str, int]:
-        """How many accounts were tracked, used up a quota, and were last read early."""
-        full = ~Q(meter=OVERAGE) & Q(limit__gt=0, used__gte=F("limit"))
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """Of accounts, in one pass over the month."""
         early = Q(period_end__lte=self.now, last_at__lt=F("period_end") - series.early_margin())
-        return self.rows().aggregate(
-            tracked=Count("account", distinct=True),
-            used_up=Count("account", distinct=True, filter=full),
-            read_early=Count("account", distinct=True, filter=early),
+        each = self.rows().values("account")
+        marked = each.annotate(
+            full=BoolOr(~SPEND & Q(limit__gt=0, used__gte=F("limit"))),
+            past=BoolOr(~SPEND & Q(used__gt=F("limit"))),
+            early=BoolOr(early),
+            billed=BoolOr(SPEND),
+            unnamed=BoolOr(SPEND & Q(currency="", used__gt=0)),
         )
+        return marked.aggregate(
+            tracked=Count("account"),
+            used_up=Count("account", filter=Q(full=True)),
+            read_early=Count("account", filter=Q(early=True)),
+            no_spend=Count("account", filter=Q(past=True, billed=False)),
+            no_currency=Count("account", filter=Q(unnamed=True)),
+        )
+
+    def gaps(self) -> list[str]:
+        """What the totals leave out, so that unknown does not pass for zero."""
+        unread = AccountState.objects.filter(
+            self.scope,
+            ~Exists(self.rows().filter(account=OuterRef("account"))),
+            account__paused=False,
+            account__created_at__lt=self.period.end,
+        )
+        found = {
+            "had no reading in this month": unread.count(),
+            "went past a quota, but reported no overage spend": self.counts["no_spend"],
+            "had overage in an unknown currency": self.counts["no_currency"],
+        }
+        return [f"{n:,} account{pluralize(n)} {what}" for what, n in found.items() if n]
 
     def lines(self, accounts: Sequence[Account]) -> list[Line]:
         by_account = defaultdict(list)
@@ -116,74 +143,68 @@ class Report:
         lines = []
         for row in sorted(rows, key=lambda row: (row.meter == OVERAGE, row.meter)):
             if row.period_start in self.period:
-                before = earlier.get((row.meter, row.currency))
-                # A month in progress against a whole one would only mislead.
-                whole = row.period_end <= self.now
-                change = row.used - before if whole and before is not None else None
+                before, whole = earlier.get((row.meter, row.currency)), row.period_end <= self.now
+                change = _change(row.used, before, whole=whole)
                 early = series.read_early(row, self.now)
                 stale = not whole and self.now - row.last_at > stale_after(settings.POLL_SECONDS)
                 lines.append(Line(account, row, before, change, early, stale))
         return lines
 
-    def spend(self, *, by_team: bool) -> list[Spend]:
+    @cached_property
+    def _team_sums(self) -> list[tuple[str, str, Decimal | None, Decimal | None]]:
         """Currencies are never mixed. Amounts in an unknown one are not added up at all."""
         this = Q(period_start__gte=self.period.start)
-        rows = self.rows(months=2).filter(meter=OVERAGE).exclude(currency="")
-        groups = rows.values("currency", *(["account__team"] if by_team else [])).annotate(
-            amount=Sum("used", filter=this),
-            before=Sum("used", filter=~this),
-            change=F("amount") - F("before"),
+        rows = self.rows(months=2).filter(SPEND).exclude(currency="")
+        groups = rows.values_list("account__team", "currency").annotate(
+            amount=Sum("used", filter=this), before=Sum("used", filter=~this)
         )
-        return [
-            Spend(
-                each.get("account__team", ""),
-                *(each["currency"], each["amount"], each["before"]),
-                change=each["change"] if self.is_over else None,
-            )
-            for each in groups.order_by("currency", F("amount").desc(nulls_last=True))
-            if each["amount"] or each["before"]
-        ]
+        return list(groups.order_by("currency", F("amount").desc(nulls_last=True), "account__team"))
 
-    def gaps(self) -> list[str]:
-        """What the totals leave out, in sentences, so that unknown does not pass for zero."""
-        rows = self.rows()
-        same_account = rows.filter(account=OuterRef("account"))
-        watched = AccountState.objects.filter(
-            self.scope, account__paused=False, account__created_at__lt=self.period.end
-        )
-        past_a_quota = rows.exclude(meter=OVERAGE).filter(used__gt=F("limit"))
-        unpriced = past_a_quota.filter(~Exists(same_account.filter(meter=OVERAGE)))
-        found: dict[str, QuerySet[Any]] = {
-            "had no reading in this month": watched.filter(~Exists(same_account)),
-            "went past a quota, but reported no overage spend": unpriced,
-            "had overage in an unknown currency": rows.filter(
-                meter=OVERAGE, currency="", used__gt=0
-            ),
-        }
-        return [
-            f"{count:,} account{pluralize(count)} {what}"
-            for what, each in found.items()
-            if (count := each.values("account").distinct().count())
-        ]
+    def spend(self, *, by_team: bool) -> list[Spend]:
+        groups = defaultdict(list)
+        for team, currency, *amounts in self._team_sums:
+            groups[team if by_team else "", currency].append(amounts)
+        found = []
+        for (team, currency), pairs in groups.items():
+            amount, before = map(_total, zip(*pairs, strict=True))
+            if amount or before:
+                change = _change(amount, before, whole=self.is_over)
+                found.append(Spend(team, currency, amount, before, change))
+        return found
 
     def top_errors(self) -> list[errors.ErrorCount]:
         """Of all accounts, whatever the scope."""
         return sorted(errors.totals(errors.Scope(self.period)), key=lambda each: -each.count)
 
-    def misfits(self, *, over: bool) -> list[Misfit]:
-        """By whole months only. One that was cut short says nothing of being under."""
+    def misfits(self) -> tuple[list[Misfit], list[Misfit]]:
+        """Those used up and those far under, the clearest first, by whole months only."""
+        # A month that was cut short says nothing of being under.
         under = Q(
             used__lte=ExpressionWrapper(F("limit") * FAR_UNDER, DecimalField()),
             last_at__gte=F("period_end") - series.DAY,
         )
         habitual = (
             self.rows(back=0 if self.is_over else 1, months=HABIT_MONTHS)
-            .filter(Q(used__gte=F("limit")) if over else under, limit__gt=0)
-            .exclude(meter=OVERAGE)
+            .filter(Q(used__gte=F("limit")) | under, ~SPEND, limit__gt=0)
             .values_list("account_id", "account__name", "meter")
             .annotate(lowest=Min(PERCENT), highest=Max(PERCENT))
             .alias(months=Count("*"))
-            .filter(months__gte=HABIT_MONTHS)
+            .filter(Q(lowest__gte=100) | Q(highest__lt=100), months__gte=HABIT_MONTHS)
         )
-        ordered = habitual.order_by("-lowest" if over else "highest", "account__name")
-        return [Misfit(*row) for row in ordered]
+        found = list(map(Misfit._make, habitual.order_by("account__name", "meter")))
+        used_up = [each for each in found if each.lowest_percent >= 100]
+        far_under = [each for each in found if each.lowest_percent < 100]
+        return (
+            sorted(used_up, key=lambda each: -each.lowest_percent),
+            sorted(far_under, key=lambda each: each.highest_percent),
+        )
+
+
+def _total(amounts: Iterable[Decimal | None]) -> Decimal | None:
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known, Decimal(0)) if known else None
+
+
+def _change(amount: Decimal | None, before: Decimal | None, *, whole: bool) -> Decimal | None:
+    """None for a month in progress, which against a whole one would only mislead."""
+    return amount - before if whole and amount is not None and before is not None else None

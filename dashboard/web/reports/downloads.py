@@ -50,8 +50,8 @@ def overage(report: Report) -> Rows:
 
 @table("habit account quota lowest_percent highest_percent")
 def habits(report: Report) -> Rows:
-    for habit, over in (("used up", True), ("far under", False)):
-        for each in report.misfits(over=over):
+    for habit, found in zip(("used up", "far under"), report.misfits(), strict=True):
+        for each in found:
             yield (
                 habit,
                 each.account,

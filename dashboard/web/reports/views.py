@@ -36,15 +36,18 @@ def chosen(request: HttpRequest) -> tuple[Report, MonthPicker]:
 def report_page(request: HttpRequest) -> HttpResponse:
     report, months = chosen(request)
     accounts = report.accounts().order_by(*status.BY_NAME)
-    page = Paginator(accounts, PAGE_SIZE).get_page(request.GET.get("page"))
+    pages = Paginator(accounts, PAGE_SIZE)
+    pages.count = report.counts["tracked"]
+    page = pages.get_page(request.GET.get("page"))
+    used_up, far_under = report.misfits()
     misfits = {
-        "Used up every month": report.misfits(over=True),
-        f"At most {FAR_UNDER:.0%} used every month": report.misfits(over=False),
+        "Used up every month": used_up,
+        f"At most {FAR_UNDER:.0%} used every month": far_under,
     }
     context = {
         "months": months,
         "is_over": report.is_over,
-        "headline": report.headline(),
+        "headline": report.counts,
         "totals": report.spend(by_team=False),
         "teams": [
             (each, _signed(each.change, partial(wording.money, currency=each.currency)))

@@ -104,7 +104,7 @@ def test_the_trail_names_commands_and_holds_no_secret(admin_client):
         user = make_user(Role.VIEWER, PASSWORD)
     page = admin_client.get("/admin/auditlog/logentry/").text
     stored = str(list(LogEntry.objects.values()))
-    assert "quotaboard example, run by" in page
+    assert "quotaboard example<small>run by" in page
     assert LogEntry.objects.filter(cid__startswith="quotaboard example").count() == 5
     for secret in ("marker", user.password, account.keys.get().encrypted_secret[10:30]):
         assert secret not in page + stored
