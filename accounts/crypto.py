@@ -1,6 +1,7 @@
 """Secrets at rest. Nothing decrypts by itself, so a secret is in memory only where it is used."""
 
 import hashlib
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
@@ -13,7 +14,13 @@ from dashboard.runtime.home import Home
 
 
 def encrypt(secret: str) -> str:
-    return _latest_cipher().encrypt(secret.encode()).decode()
+    return encrypter()(secret)
+
+
+def encrypter() -> Callable[[str], str]:
+    """For many secrets in a row: it looks up the newest key only once."""
+    cipher = _latest_cipher()
+    return lambda secret: cipher.encrypt(secret.encode()).decode()
 
 
 def decrypt(ciphertext: str) -> str:

@@ -63,6 +63,7 @@ class _Plan:
             self._usual("team", account.team)
         for key in self.keys.values():
             self._usual("environment", key.environment)
+        self.encrypt = crypto.encrypter()
         self.provider_names = {each.name for each in providers.values()}
         self.added: dict[type[models.Model], list[Any]] = {Provider: [], Account: [], ApiKey: []}
         self.updated: dict[models.Model, set[str]] = defaultdict(set)
@@ -127,7 +128,8 @@ class _Plan:
             others = self.keys_of[account.name]
             position = others[-1].position + 1 if others else 0
             key = ApiKey(account=account, label=f"key {len(others) + 1}", position=position)
-            key.set_secret(secret)
+            key.set_secret(secret, store=False)
+            key.encrypted_secret = self.encrypt(secret)
             others.append(key)
             self.keys[key.fingerprint] = key
             self.added[ApiKey].append(key)
@@ -136,7 +138,7 @@ class _Plan:
             where = 'stored. "Whose key is this?" tells which' if key.pk else f"on line {first}"
             raise refusal(row.line, "api_key", f"another account has this key {where}")
         if key.needs_entering_again or (key.in_service and not key.encrypted_secret):
-            key.encrypted_secret, key.origin = crypto.encrypt(secret), account.provider.origin
+            key.encrypted_secret, key.origin = self.encrypt(secret), account.provider.origin
             self.updated[key] |= {"encrypted_secret", "origin"}
         return key
 
