@@ -277,6 +277,7 @@ class Migration(migrations.Migration):
                         condition=models.Q(("sso_subject", ""), _negated=True),
                         fields=("sso_subject",),
                         name="subject_unique",
+                        violation_error_message="Another user has this single sign-on subject.",
                     ),
                 ],
             },
