@@ -9,10 +9,9 @@ from django.utils.html import format_html
 
 from accounts import crypto
 from accounts.models import ApiKey
-from accounts.models.key import clean_secret
-from dashboard.core.refusal import Refusal
 from dashboard.keys import lifecycle
 from dashboard.usage import schedule
+from dashboard.web.connect.key_field import KeyField
 
 DETAILS = ("label", "owner", "environment", "issued_on", "expires_on")
 SHOWN_TEXT = ("label", "owner", "environment")
@@ -26,11 +25,9 @@ DAY_FIELDS: dict[type[models.Field[Any, Any]], Any] = {models.DateField: {"widge
 
 
 class KeyForm(forms.ModelForm[ApiKey]):
-    secret = forms.CharField(
+    secret = KeyField(
         label="Key",
         required=False,
-        # Or a browser fills in the user's own password.
-        widget=forms.PasswordInput({"autocomplete": "new-password", "spellcheck": "false"}),
         help_text="Encrypted, and never shown again. Leave it empty to list a key you do not have.",
     )
     list_only = forms.BooleanField(
@@ -57,12 +54,9 @@ class KeyForm(forms.ModelForm[ApiKey]):
             )
 
     def clean_secret(self) -> str:
-        if not self.cleaned_data["secret"]:
+        secret: str = self.cleaned_data["secret"]
+        if not secret:
             return ""
-        try:
-            secret = clean_secret(self.cleaned_data["secret"])
-        except Refusal as refusal:
-            raise forms.ValidationError(str(refusal)) from None
         twins = ApiKey.objects.filter(fingerprint=crypto.fingerprint(secret))
         if twin := twins.exclude(pk=self.instance.pk).select_related("account").first():
             said = 'This key is already listed, as "{}" of {}.'

@@ -82,7 +82,7 @@ class TrailAdmin(PlainAdmin[LogEntry]):
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[LogEntry]:
+    def get_queryset(self, request: HttpRequest) -> Any:
         """With each key's account, since a label such as "main" tells little alone."""
         account = ApiKey.objects.filter(pk=OuterRef("object_id")).values("account__name")
         of_a_key = When(
