@@ -142,7 +142,7 @@ def _openings(surges: Surges, factor: int) -> Iterator[datetime]:
     for at, surge in surges:
         if not is_open and surge >= factor:
             yield at
-        is_open = surge >= (factor / 2 if is_open else factor)
+        is_open = forecast.is_surging(surge, Decimal(factor), was=is_open)
 
 
 def _busy_day(trace: Trace, at: datetime) -> bool:

@@ -22,6 +22,7 @@ from dashboard.alerts import (
     upkeep,
 )
 from dashboard.alerts.models import Rule
+from dashboard.alerts.retention import prune
 from dashboard.calls.retention import expire
 from dashboard.core.failures import Failure, Remedy
 from dashboard.core.rules import Rulebook
@@ -81,6 +82,7 @@ def tidy() -> None:
         _in_batches(lambda _: bodies.replay()),
         _in_batches(retention.thin),
         _in_batches(expire),
+        _in_batches(prune),
     ]
     for job in jobs:
         try:

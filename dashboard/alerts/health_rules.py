@@ -53,7 +53,9 @@ def _rejected_keys(rulebook: Rulebook, now: datetime) -> Iterator[Finding]:
             severity = State.WARNING if key.has_spare else State.CRITICAL
             verdict = Firing(Kind.KEY_REJECTED, key.subject, severity, f"Key rejected: {key}", body)
             yield Finding(key.account_id, verdict)
-    for alert in _open(Kind.KEY_REJECTED).exclude(subject__in=keys.values("subject")):
+    # Pausing is no recovery; the upkeep closes those alerts quietly.
+    watched = _open(Kind.KEY_REJECTED).filter(account__paused=False)
+    for alert in watched.exclude(subject__in=keys.values("subject")):
         reason = "The key was replaced, retired or accepted again."
         yield Finding(alert.account_id, Clear(Kind.KEY_REJECTED, alert.subject, reason))
 
@@ -104,4 +106,4 @@ def _channels(rulebook: Rulebook, now: datetime) -> Iterator[Finding]:
             body = f"{troubled[subject].error} Repair the channel, then resend what it missed."
             yield Finding(None, Firing(Kind.CHANNEL_BROKEN, subject, State.CRITICAL, title, body))
     for subject in alerted - troubled.keys():
-        yield Finding(None, Clear(Kind.CHANNEL_BROKEN, subject, "It was repaired or removed."))
+        yield Finding(None, Clear(Kind.CHANNEL_BROKEN, subject, "It was repaired, turned off or removed."))

@@ -50,8 +50,7 @@ def apply(findings: Iterable[Finding], now: datetime) -> bool:
 def apply_to(locked: Iterable[Alert], findings: Iterable[Finding], now: datetime) -> bool:
     """As `apply`, for a caller that has already locked the open alerts concerned."""
     known = {(alert.account_id, alert.kind, alert.subject): alert for alert in locked}
-    opened, changed = [], []
-    news = False
+    opened, worsened, relieved, changed = [], [], [], []
     for finding in findings:
         verdict = finding.verdict
         alert = known.get((finding.account_id, verdict.kind, verdict.subject))
@@ -61,9 +60,13 @@ def apply_to(locked: Iterable[Alert], findings: Iterable[Finding], now: datetime
             continue
         if isinstance(verdict, Clear):
             _end(alert, verdict.reason, verdict.quiet, now)
+            relieved.append(alert)
+        elif verdict.severity < alert.severity:
+            alert.revise(Event.EASED, now)
+            relieved.append(alert)
         elif _is_worse(alert, verdict):
             _worsen(alert, now)
-            news = True
+            worsened.append(alert)
         if isinstance(verdict, Firing):
             _describe(alert, verdict, now)
         changed.append(alert)
@@ -71,8 +74,10 @@ def apply_to(locked: Iterable[Alert], findings: Iterable[Finding], now: datetime
     # The index on open alerts settles a race between two workers.
     opened.sort(key=lambda alert: (alert.account_id or 0, alert.kind, alert.subject))
     Alert.objects.bulk_create(opened, ignore_conflicts=True, batch_size=1000)
-    ended = routing.announce_ends([alert for alert in changed if alert.closed_at], now)
-    return ((news or bool(opened)) and routing.announce(now)) or ended
+    owed = routing.announce_ends(relieved, now)
+    if with_news := {alert.account_id for alert in (*opened, *worsened)}:
+        owed |= routing.announce(now, with_news)
+    return owed
 
 
 def close(locked: Sequence[Alert], reason: str, now: datetime, *, quiet: bool) -> bool:
