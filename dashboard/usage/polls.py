@@ -100,7 +100,9 @@ class Poll:
 
     def _read(self, response: vendor.Response, policy: Policy) -> None:
         state, account, before = self.state, self.claim.account, self.state.placed
-        reading, unmapped = bodies.read(self.claim.provider, response.text)
+        reading, unmapped = bodies.read(
+            self.claim.provider, response.text, bodies.expected_of(state)
+        )
         reading = account.complete(reading)
         period = rollover.place(reading, response.received_at, before)
         if before and before.period == period:

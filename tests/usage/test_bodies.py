@@ -22,6 +22,15 @@ def answer(account, body):
     account.reply(200, body, times=None)
 
 
+def test_accounts_on_plans_with_different_quotas_share_a_mapping(vendor):
+    answer(paid := watch(vendor, "paid"), PAID)
+    poll_all()
+    answer(free := watch(vendor, "free"), FREE)
+    poll_all()
+    assert list(status_of(paid.row).reading.quotas) == ["search", "answers"]
+    assert list(status_of(free.row).reading.quotas) == ["search"]
+
+
 @pytest.mark.parametrize("later", ["2027-01-18 09:31", "2027-02-01 09:00"])
 def test_a_quota_that_an_account_has_reported_cannot_vanish(vendor, clock, later):
     answer(acme := watch(vendor), PAID)

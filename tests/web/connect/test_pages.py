@@ -140,6 +140,7 @@ def test_saving_accepts_that_an_account_has_lost_a_quota_which_others_keep(admin
     assert "Not in this account&#x27;s response" in run_test(admin, acme.row).text
     submit(admin, acme.row, {})
     assert list(reading_of(acme.row).quotas) == ["search"]
+    assert Account.objects.get().state.error_code == ""
     assert len(Provider.objects.get().mapping["quotas"]) == 2
 
 
