@@ -14,7 +14,9 @@ os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 TIDY_SECONDS = 60
 SHORTEST_EXPIRY = 10  # leaves room for the clocks of two machines to differ
-INTERVALS = {"tick": settings.TICK_SECONDS, "sweep": settings.SWEEP_SECONDS, "tidy": TIDY_SECONDS}
+# A tick has a fixed cost, which the accounts that fall due within it share.
+TICK_SECONDS = min(5.0, settings.POLL_SECONDS / 2)
+INTERVALS = {"tick": TICK_SECONDS, "sweep": settings.SWEEP_SECONDS, "tidy": TIDY_SECONDS}
 POSTGRES_BROKER = {
     "broker_url": "pgmq://database",
     "broker_transport": "dashboard.runtime.broker:Transport",

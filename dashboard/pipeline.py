@@ -35,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 Outcome = vendor.Response | Failure
 # How long an answer waits for others, to be stored and announced with them.
-GATHER_SECONDS = 0.03
+GATHER_SECONDS = 0.06
 # Enough to relearn 20,000 accounts an hour, in steps too short to hold up polling.
 LESSONS_A_SWEEP = 100
 TIDY_SECONDS = 20

@@ -36,6 +36,7 @@ def resume(vendor_url, slack_url):
     destinations.aim(channel, slack_url)
     channel.save()
     _spread_work()
+    admin.autodiscover()
     account = Account.objects.earliest("pk")
     return {
         "used": _counters(),

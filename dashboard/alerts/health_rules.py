@@ -106,4 +106,6 @@ def _channels(rulebook: Rulebook, now: datetime) -> Iterator[Finding]:
             body = f"{troubled[subject].error} Repair the channel, then resend what it missed."
             yield Finding(None, Firing(Kind.CHANNEL_BROKEN, subject, State.CRITICAL, title, body))
     for subject in alerted - troubled.keys():
-        yield Finding(None, Clear(Kind.CHANNEL_BROKEN, subject, "It was repaired, turned off or removed."))
+        yield Finding(
+            None, Clear(Kind.CHANNEL_BROKEN, subject, "It was repaired, turned off or removed.")
+        )

@@ -1,8 +1,9 @@
 """Learning each account's rhythm, prices and recent trend from its rollups."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
+from typing import cast
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models, transaction
@@ -10,6 +11,7 @@ from django.db.models.functions import Cast
 
 from accounts.models import Account
 from dashboard.core import forecast
+from dashboard.core.forecast.rhythm import HOURLY_LOOKBACK
 from dashboard.core.readings import OVERAGE
 from dashboard.usage import series
 from dashboard.usage.models import AccountState, Day, Habit
@@ -17,6 +19,10 @@ from dashboard.usage.models import AccountState, Day, Habit
 RELEARN_AFTER = timedelta(hours=1)
 TREND_DAYS = 30
 BATCH = 25
+DAY_FIELDS = (
+    *("account_id", "meter", "period_start", "day", "limit"),
+    *("first_at", "first_used", "last_at", "used"),
+)
 HOUR_ENDS = [timedelta(hours=hour) for hour in range(1, 25)]
 
 
@@ -49,12 +55,17 @@ def learn(account_ids: Sequence[int], now: datetime) -> None:
 
 
 def _histories(account_ids: Sequence[int], now: datetime) -> dict[int, dict[str, list[Day]]]:
-    rows = (
+    """Hours come only from the days whose hours are learned from, and as floats."""
+    floats = ArrayField(models.FloatField())
+    recent = models.When(day__gte=(now - HOURLY_LOOKBACK).date(), then=Cast("hours", floats))
+    days = (
         Day.objects.filter(account_id__in=account_ids, day__gte=(now - forecast.LOOKBACK).date())
-        .defer("hours")
-        .annotate(floats=Cast("hours", ArrayField(models.FloatField())))
+        .exclude(meter=OVERAGE, used=0)
+        .annotate(floats=models.Case(recent, output_field=floats))
         .order_by("day", "period_start")
     )
+    # Tuples with a Day's attributes, at a third of its cost.
+    rows = cast(Iterable[Day], days.values_list(*DAY_FIELDS, "floats", named=True))
     histories: dict[int, dict[str, list[Day]]] = {pk: defaultdict(list) for pk in account_ids}
     for row in rows:
         histories[row.account_id][row.meter].append(row)
@@ -78,13 +89,17 @@ def _points(rows: list[Day]) -> Iterator[forecast.Point]:
     for row in rows:
         midnight = datetime.combine(row.day, time(), UTC)
         start, limit = row.period_start, None if row.limit is None else float(row.limit)
-        for end, used in zip(HOUR_ENDS, row.floats[:-1], strict=False):  # type: ignore[attr-defined]
-            if used is not None:
-                yield forecast.Point(midnight + end, start, used, limit)
+        if hours := row.floats:  # type: ignore[attr-defined]
+            for end, used in zip(HOUR_ENDS, hours[:-1], strict=False):
+                if used is not None:
+                    yield forecast.Point(midnight + end, start, used, limit)
+        elif row.first_at < row.last_at:
+            yield forecast.Point(row.first_at, start, float(row.first_used), limit)
         yield forecast.Point(row.last_at, start, float(row.used), limit)
 
 
 def _trend(rows: list[Day], today: date) -> list[float | None]:
     """Whole days only: today so far would look like a drop."""
-    use = {each.day: float(each.used) for each in series.daily_use(rows) if not each.partial}
+    uses = series.daily_use(rows[-TREND_DAYS - 3 :])
+    use = {each.day: float(each.used) for each in uses if not each.partial}
     return [use.get(today - timedelta(days=back)) for back in range(TREND_DAYS, 0, -1)]

@@ -16,9 +16,10 @@ from dashboard.usage.outages import InHand
 
 LEASE = timedelta(seconds=vendor.DEADLINE_SECONDS + 10)
 # The most that one tick takes on, which bounds its memory and its open connections.
-CLAIM_LIMIT = 1500
+CLAIM_LIMIT = 2500
 # A large import is first polled at this rate, not all at once.
 NEWCOMERS_A_SECOND = 100
+KEY_FIELDS = ("account", "fingerprint", "origin", "encrypted_secret")
 
 in_hand = InHand()
 
@@ -39,6 +40,11 @@ CLAIM = """
             AND NOT paused AND coalesce(greatest(not_before, leased_until) <= %(now)s, true)
         ORDER BY due_at LIMIT %(limit)s FOR NO KEY UPDATE OF state SKIP LOCKED
     ) RETURNING account_id"""
+
+STILL_HELD = """
+    SELECT account_id FROM usage_accountstate
+    WHERE account_id = ANY(%s::bigint[]) AND leased_until = ANY(%s::timestamptz[])
+    ORDER BY account_id FOR NO KEY UPDATE"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +83,7 @@ def claim(now: datetime, account_ids: Sequence[int] | None = None) -> list[Claim
     )
     providers = Provider.objects.in_bulk({account.provider_id for account in accounts})
     keys: dict[int, ApiKey] = {}
-    for key in ApiKey.objects.pollable().filter(account_id__in=leased):
+    for key in ApiKey.objects.pollable().filter(account_id__in=leased).only(*KEY_FIELDS):
         keys.setdefault(key.account_id, key)
     return [
         Claim(a, providers[a.provider_id], a.state, getattr(a, "habit", None), keys.get(a.pk), now)
@@ -87,11 +93,10 @@ def claim(now: datetime, account_ids: Sequence[int] | None = None) -> list[Claim
 
 def still_held(claims: Sequence[Claim]) -> set[int]:
     """Lock the accounts whose lease was not lost to another worker, or to a deletion."""
-    held = AccountState.objects.filter(
-        pk__in=[each.account.pk for each in claims],
-        leased_until__in={each.claimed_at + LEASE for each in claims},
-    )
-    return set(held.order_by("pk").select_for_update(no_key=True).values_list("pk", flat=True))
+    leases = list({each.claimed_at + LEASE for each in claims})
+    with connection.cursor() as cursor:
+        cursor.execute(STILL_HELD, [[each.account.pk for each in claims], leases])
+        return {pk for (pk,) in cursor}
 
 
 def poll_soon(account_ids: Iterable[int], now: datetime, gap: timedelta = timedelta()) -> None:

@@ -6,6 +6,8 @@ from typing import Any
 import orjson
 from django.db import connection, models
 
+from dashboard.usage.fields import ValueField
+
 Row = Mapping[str, Any]
 
 
@@ -27,15 +29,14 @@ def update(objects: Iterable[models.Model], field_names: Iterable[str]) -> None:
     key = meta.pk.attname
     fields = [field for field in meta.concrete_fields if field.name in field_names]
     changes = ", ".join(f'"{field.attname}" = new."{field.attname}"' for field in fields)
-    write(
-        type(objects[0]),
-        f"UPDATE {{table}} old SET {changes} FROM {{rows}} new WHERE old.{key} = new.{key}",
-        ({key: each.pk, **{f.attname: _stored(f, each) for f in fields}} for each in objects),
-    )
-
-
-def _stored(field: "models.Field[Any, Any]", instance: models.Model) -> Any:
-    return field.get_prep_value(getattr(instance, field.attname))
+    columns = [key, *(field.attname for field in fields)]
+    rows = [{column: vars(each)[column] for column in columns} for each in objects]
+    for field in fields:
+        if isinstance(field, ValueField):
+            for row in rows:
+                row[field.attname] = field.get_prep_value(row[field.attname])
+    statement = f"UPDATE {{table}} old SET {changes} FROM {{rows}} new WHERE old.{key} = new.{key}"
+    write(type(objects[0]), statement, rows)
 
 
 def release_connection() -> None:
