@@ -1,7 +1,10 @@
 """Pointing a channel at a target, for the command and the page alike."""
 
+from contextlib import suppress
+
 from accounts import crypto
-from dashboard.alerts.channels import KINDS
+from dashboard.alerts.channels import KINDS, Kind
+from dashboard.alerts.channels.digest import clip
 from dashboard.alerts.models import Channel
 from dashboard.core.refusal import Refusal
 
@@ -12,8 +15,11 @@ def aim(channel: Channel, target: str) -> str:
         raise Refusal(f"The kind of channel must be one of: {', '.join(KINDS)}.")
     kind = KINDS[channel.kind]
     target = kind.check(target)
+    with suppress(Refusal):  # a new channel has no target to decrypt
+        if channel.name == _default_name(kind, crypto.decrypt(channel.encrypted_target)):
+            channel.name = ""
     channel.set_target(target)
-    channel.name = channel.name or f"{kind.label} ({kind.hint(target)})"
+    channel.name = channel.name or _default_name(kind, target)
     channel.not_before = None
     secret = "" if channel.encrypted_secret else kind.new_secret()
     if secret:
@@ -24,3 +30,7 @@ def aim(channel: Channel, target: str) -> str:
 def twin_of(channel: Channel) -> Channel | None:
     """Another channel with the same target."""
     return Channel.objects.filter(fingerprint=channel.fingerprint).exclude(pk=channel.pk).first()
+
+
+def _default_name(kind: Kind, target: str) -> str:
+    return clip(f"{kind.label} ({kind.hint(target)})", 300)

@@ -13,6 +13,7 @@ from dashboard.alerts.channels import KINDS
 from dashboard.alerts.models import Alert, Channel, Delivery
 from dashboard.core.notices import Event, Notice
 from dashboard.core.rules import GATHERING, SPECS, Kind
+from dashboard.core.states import State
 
 PENDING, FAILED = Delivery.Status.PENDING, Delivery.Status.FAILED
 TRACKERS = [name for name, kind in KINDS.items() if kind.tracks_incidents]
@@ -124,6 +125,8 @@ def _notice(alert: Alert, event: Event, account_name: str | None, last: Notice |
         # In the title, its old figures would read as present ones.
         title = SPECS[Kind(alert.kind)].label
         body = f"{alert.close_reason} The alert was “{alert.title}”."
+    elif event is Event.EASED and last and last.severity is State.BLOCKED:
+        body = f"No longer blocked. {body}"
     elif event is Event.REMINDER:
         body += " Acknowledge it in Quotaboard to stop reminders."
     return Notice(

@@ -139,7 +139,7 @@ def _level_alert(case: Case, name: str, meter: Meter, level: Decimal) -> Firing:
         severity = State.WARNING
     else:
         severity = State.BLOCKED if stops and level >= FULL else State.CRITICAL
-    title, body = _standing(case, name, meter), " ".join(_explanation(case, name, meter))
+    title, body = _standing(case, name, meter), _with_reset(case, *_explanation(case, name, meter))
     return Firing(_level_kind(name), name, severity, title, body, level)
 
 
@@ -156,7 +156,6 @@ def _explanation(case: Case, name: str, meter: Meter) -> Iterator[str]:
     factors, surge = case.policy.get(Kind.SURGE), _surge_of(case, name)
     if factors and surge and surge >= factors[0]:
         yield f"Use is running at {surge:.1f} times the usual rate."
-    yield _reset(case)
 
 
 def _consequence(reading: Reading, name: str, meter: Meter) -> str:
@@ -178,7 +177,7 @@ def _overage_began(case: Case) -> Iterator[Verdict]:
     spend = case.reading.overage.meter
     if Kind.OVERAGE_BEGAN in case.policy and spend and spend.used:
         title = f"Overage has begun: {wording.usage(OVERAGE, spend, case.reading.overage.currency)}"
-        body = f"{_outlook(case, OVERAGE)} {_reset(case)}"
+        body = _with_reset(case, _outlook(case, OVERAGE))
         yield Firing(Kind.OVERAGE_BEGAN, OVERAGE, State.WARNING, title, body)
 
 
@@ -188,10 +187,10 @@ def _forecast(case: Case, name: str, meter: Meter) -> Iterator[Verdict]:
     if is_open and (not meter.limit or (ahead and ahead.safe)):
         yield Clear(Kind.FORECAST, name, f"{_standing(case, name, meter)}, and on course to last.")
     elif ahead and (ahead.alarming or is_open):
-        threat = "reach the cap" if name == OVERAGE else "run out"
-        title = _standing(case, name, meter)
-        title += "" if meter.exhausted else f", forecast to {threat}"
-        body = f"{_outlook(case, name)} {_reset(case)}"
+        title, body = _standing(case, name, meter), _with_reset(case, _outlook(case, name))
+        if not meter.exhausted:
+            title += f", forecast to {'reach the cap' if name == OVERAGE else 'run out'}"
+            title += f" on {wording.day(ahead.runs_out_at)}" if ahead.runs_out_at else ""
         yield Firing(Kind.FORECAST, name, State.WARNING, title, body)
 
 
@@ -202,7 +201,7 @@ def _surge(case: Case, name: str, meter: Meter) -> Iterator[Verdict]:
     is_open = (Kind.SURGE, name) in case.open_levels
     if is_surging(surge, factor, was=is_open):
         title = f"{wording.label(name)}: running at {surge:.1f} times the usual rate"
-        body = f"{_standing(case, name, meter)}. {_outlook(case, name)} {_reset(case)}"
+        body = _with_reset(case, f"{_standing(case, name, meter)}. {_outlook(case, name)}")
         yield Firing(Kind.SURGE, name, State.WARNING, title, body)
     elif is_open:
         yield Clear(Kind.SURGE, name, f"{wording.label(name)}: back to the usual rate.")
@@ -227,5 +226,8 @@ def _outlook(case: Case, name: str) -> str:
     return sentence(case.reading, case.outlook, case.period, case.now, quota)
 
 
-def _reset(case: Case) -> str:
-    return f"Quotas reset on {wording.day(case.period.end)} at {case.period.end:%H:%M} UTC."
+def _with_reset(case: Case, *sentences: str) -> str:
+    text, day = " ".join(sentences), wording.day(case.period.end)
+    if f"reset on {day}" in text:
+        return text
+    return f"{text} Quotas reset on {day} at {case.period.end:%H:%M} UTC."

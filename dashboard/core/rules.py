@@ -50,7 +50,7 @@ SPECS = {
     Kind.STALE: Spec("Data stale", (5,), ("minutes without a reading",)),
     Kind.UNREADABLE: Spec("Body unreadable"),
     Kind.KEY_REJECTED: Spec("Key rejected"),
-    Kind.ERROR_SHARE: Spec("High error share", (10, 50), ("percent of calls", "calls at least")),
+    Kind.ERROR_SHARE: Spec("High error share", (10, 50), ("percent failing", "the fewest calls")),
     Kind.CALL_REFUSED: Spec("Application refused"),
     Kind.KEY_EXPIRING: Spec("Key expires soon", (14,), ("days ahead",)),
     Kind.KEY_OVERDUE: Spec("Key overdue for rotation", (180,), ("days old",)),
@@ -101,7 +101,7 @@ def check_values(kind: Kind, values: Sequence[Decimal]) -> None:
     if spec.levels and not 1 <= len(values) <= MAX_LEVELS:
         raise Refusal(f"Give from 1 to {MAX_LEVELS} levels, in percent.")
     if not spec.levels and len(values) != len(spec.parameters):
-        raise Refusal(f"This rule takes: {', '.join(spec.parameters) or 'no numbers'}.")
+        raise Refusal(f"This rule takes: {', then '.join(spec.parameters) or 'no numbers'}.")
     highest = MAX_LEVEL if spec.levels else MAX_VALUE
     if not all(value.is_finite() and 0 < value <= highest for value in values):
         raise Refusal(f"Each number must be above 0 and at most {highest:,}.")

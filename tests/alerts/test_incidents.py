@@ -160,7 +160,7 @@ def test_a_forecast_warns_first_and_then_rides_in_the_level_alert(vendor, climb,
         record(acme.row, at("2027-01-01") + timedelta(days=day), search=(44 * day, 1000))
     habits.learn([acme.row.pk], timezone.now())
     forecast, level = climb(acme, 765, 766, 800, 801)
-    assert "forecast to run out" in forecast
+    assert "forecast to run out on Saturday 23 January" in forecast
     assert "(80%)" in level
     assert "January" in smtp.messages[1].text
     assert Alert.objects.open().get().kind == Kind.QUOTA_LEVEL

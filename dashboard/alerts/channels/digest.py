@@ -106,5 +106,7 @@ def _fitting(
 
 def _headline(notices: list[Notice]) -> str:
     words = Counter(WORDS.get(notice.event, notice.severity.word).lower() for notice in notices)
+    if len(words) == 1:
+        return f"{len(notices):,} {next(iter(words))} alerts"
     counts = ", ".join(f"{count:,} {word}" for word, count in words.items())
     return f"{len(notices):,} alerts: {counts}"

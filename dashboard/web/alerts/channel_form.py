@@ -22,11 +22,11 @@ WHERE = {
     "teams": "From a Teams workflow that posts to a channel when a webhook request is received.",
     "pagerduty": "From a service's Events API v2 integration. A test opens an incident briefly.",
 }
-SEVERITIES = [
-    (State.WARNING.value, "Every alert"),
-    (State.CRITICAL.value, "Critical and blocked"),
-    (State.BLOCKED.value, "Blocked only"),
-]
+SEVERITIES = {
+    State.WARNING.value: "Every alert",
+    State.CRITICAL.value: "Critical and blocked",
+    State.BLOCKED.value: "Blocked only",
+}
 STORED = ["name", "teams", "min_severity", "wants_report", "enabled"]
 
 

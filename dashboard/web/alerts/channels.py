@@ -17,7 +17,7 @@ from dashboard.alerts.channels import KINDS
 from dashboard.alerts.models import Channel
 from dashboard.core.refusal import Refusal
 from dashboard.web.alerts import reach
-from dashboard.web.alerts.channel_form import ChannelForm
+from dashboard.web.alerts.channel_form import SEVERITIES, ChannelForm
 
 
 @allow(Role.VIEWER)
@@ -27,7 +27,10 @@ def channels(request: HttpRequest) -> HttpResponse:
     stuck = outbox.missed().filter(reach.stuck(now))
     missed = dict(stuck.values_list("channel").annotate(Count("pk")))
     found = Channel.objects.order_by("name", "pk")
-    rows = [(each, KINDS[each.kind].label, missed.get(each.pk, 0)) for each in found]
+    rows = [
+        (each, KINDS[each.kind].label, SEVERITIES[each.min_severity], missed.get(each.pk, 0))
+        for each in found
+    ]
     return render(request, "alerts/channels.html", {"rows": rows, "kinds": KINDS, "now": now})
 
 

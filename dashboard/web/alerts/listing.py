@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from django import forms
+from django.conf import settings
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -13,6 +14,8 @@ from django.views.decorators.http import require_safe
 from accounts.access import allow
 from accounts.models import Role
 from dashboard.alerts.models import KIND_CHOICES, SEVERITY_CHOICES, Alert, Channel, silenced
+from dashboard.core import judging
+from dashboard.core.schedule import stale_after
 from dashboard.web.alerts import reach
 from dashboard.web.alerts.fields import AccountField, EndForm, team_choices
 
@@ -33,7 +36,7 @@ class Filters(forms.Form):
             return Alert.objects.none()
         chosen = self.cleaned_data
         exact = {name: chosen[name] for name in ("severity", "kind", "account") if chosen[name]}
-        found = _alerts(now).filter(**exact)
+        found = Alert.objects.filter(**exact)
         if chosen["team"]:
             found = found.filter(account__team=chosen["team"])
         if text := chosen["q"]:
@@ -52,14 +55,20 @@ class Filters(forms.Form):
 @require_safe
 def alerts(request: HttpRequest) -> HttpResponse:
     now, filters = timezone.now(), Filters(request.GET)
-    page = Paginator(filters.select(now), PAGE_SIZE).get_page(request.GET.get("page"))
-    latest = reach.latest(list(page), now)
+    # Only ids are sorted and skipped, which keeps a far page quick.
+    ids = filters.select(now).values_list("pk", flat=True)
+    page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    found = _alerts(now).in_bulk(list(page))
+    shown = [found[pk] for pk in page if pk in found]
+    latest = reach.latest(shown, now)
+    undelivered = Alert.objects.open().filter(reach.undelivered(now))
     context = {
         "filters": filters,
         "page": page,
-        "rows": [(each, latest[each.pk]) for each in page],
-        "unanswered": [each for each in page if not (each.closed_at or each.acknowledged_at)],
-        "undelivered": Alert.objects.open().filter(reach.undelivered(now)).count(),
+        "rows": [(each, latest[each.pk]) for each in shown],
+        "unanswered": [each for each in shown if not (each.closed_at or each.acknowledged_at)],
+        "outdated": [each for each in shown if _is_outdated(each, now)],
+        "undelivered": 0 if request.GET.get("show") == "undelivered" else undelivered.count(),
         "has_channel": Channel.objects.filter(enabled=True).exists(),
     }
     return render(request, "alerts/list.html", context)
@@ -77,6 +86,12 @@ def show_alert(request: HttpRequest, pk: int, snooze: EndForm) -> HttpResponse:
     deliveries = reach.deliveries(now).filter(alert=found).order_by("-pk")
     page = Paginator(deliveries, PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, "alerts/alert.html", {"alert": found, "page": page, "form": snooze})
+
+
+def _is_outdated(alert: Alert, now: datetime) -> bool:
+    """Its figures come from a reading, and readings have stopped."""
+    is_old = now - alert.updated_at > stale_after(settings.POLL_SECONDS)
+    return is_old and alert.kind in judging.KINDS and not alert.closed_at
 
 
 def _alerts(now: datetime) -> QuerySet[Alert]:

@@ -32,10 +32,10 @@ def deliveries(now: datetime) -> QuerySet[Delivery]:
     return Delivery.objects.select_related("channel").annotate(is_stuck=is_stuck)
 
 
-def latest(alerts: Sequence[Alert], now: datetime) -> dict[int | None, list[Delivery]]:
-    """Each alert's newest delivery to each channel."""
+def latest(alerts: Sequence[Alert], now: datetime) -> dict[int | None, dict[str, list[Delivery]]]:
+    """Each alert's newest delivery to each channel, as sent or unsent."""
     rows = deliveries(now).filter(alert__in=alerts).defer("notice")
-    found = defaultdict(list)
+    found: dict[int | None, dict[str, list[Delivery]]] = defaultdict(lambda: defaultdict(list))
     for row in rows.order_by("alert", "channel", "-revision").distinct("alert", "channel"):
-        found[row.alert_id].append(row)
+        found[row.alert_id]["sent" if row.status == outbox.SENT else "unsent"].append(row)
     return found

@@ -16,7 +16,7 @@ pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
 
 
 def listed(client, query=""):
-    return [alert.account.name for alert in client.get(f"/alerts/?{query}").context["page"]]
+    return [alert.account.name for alert, _ in client.get(f"/alerts/?{query}").context["rows"]]
 
 
 def test_alerts_are_worst_first_and_can_be_filtered(admin):
@@ -52,6 +52,13 @@ def test_an_alert_is_undelivered_until_a_channel_has_taken_it(admin, slack, cloc
     outbox.deliver_due()
     assert listed(admin, "show=undelivered") == []
     assert "2 attempts" in admin.get(f"/alerts/{alert.pk}/").text
+
+
+def test_figures_that_no_reading_has_renewed_show_their_age(admin, clock):
+    fire(make_account())
+    assert "As of" not in admin.get("/alerts/").text
+    clock(seconds=3600)
+    assert "As of 18 Jan 09:30 UTC" in admin.get("/alerts/").text
 
 
 def test_the_queries_do_not_grow_with_the_alerts(admin, slack):
