@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.models import Account
 from dashboard.core import rollover, wording
 from dashboard.core.failures import one_line
-from dashboard.core.mapping import Mapping, Proposal, parse_body, propose, read
+from dashboard.core.mapping import Mapping, Proposal, parse_body, propose, read, unmapped
 from dashboard.core.mapping.expressions import Missing, find
 from dashboard.core.mapping.leaves import leaves_of
 from dashboard.core.periods import INSTANT
@@ -77,13 +77,14 @@ def preview(account: Account, sample: Sample, mapping: Mapping | None) -> Previe
         return Preview(questions, str(refusal))
     period = rollover.stated_period(reading)
     days = period and f"{period.start:%-d %b} to {period.end - INSTANT:%-d %b %Y}"
+    unread = unmapped(mapping, sample.body)
     absent = [quota.name for quota in mapping.quotas if quota.name not in reading.quotas]
     return Preview(
         questions,
         quotas=[(wording.label(n), wording.usage(n, each)) for n, each in reading.quotas.items()],
         details=[
             *((wording.label(name), "Not in this account's response") for name in absent),
-            *_overage(reading.overage, account.complete(reading).overage),
+            *_overage(reading.overage, account.complete(reading).overage, unread),
             ("Period", days or "The calendar month, in UTC"),
             ("Plan", reading.plan or NOT_REPORTED),
         ],
@@ -105,9 +106,11 @@ def shortened(text: str) -> str:
     return text if len(text) <= SHOWN_LENGTH else f"{text[:SHOWN_LENGTH]}\n…"
 
 
-def _overage(said: Overage, known: Overage) -> list[tuple[str, str]]:
+def _overage(said: Overage, known: Overage, unread: list[str]) -> list[tuple[str, str]]:
     def line(name: str) -> str:
         value = getattr(known, name)
+        if value is None and f"overage {name}" in unread:
+            return "Not mapped yet"
         if value is None:
             return "None known" if name == "cap" else NOT_REPORTED
         by_hand = " (entered by hand)" if getattr(said, name) is None else ""

@@ -144,6 +144,12 @@ def test_saving_accepts_that_an_account_has_lost_a_quota_which_others_keep(admin
     assert len(Provider.objects.get().mapping["quotas"]) == 2
 
 
+def test_spend_in_an_unknown_unit_is_not_called_unreported(admin, vendor):
+    acme = watch(vendor)
+    acme.reply(200, QUOTAS | {"overage_amount": 763})
+    assert ("Spend", "Not mapped yet") in run_test(admin, acme.row).context["preview"].details
+
+
 def test_a_new_quota_is_offered_and_can_be_tracked(admin, vendor):
     acme = watch(vendor)
     acme.reply(200, QUOTAS)
