@@ -38,10 +38,11 @@ def read(
             raise Unreadable(" ".join(["No quota could be placed.", *proposal.questions]))
         _adopt(provider, proposal.mapping)
     stored = mapping_of(provider)
-    if (fuller := mapping.with_overage(stored, body)) != stored:
-        _adopt(provider, fuller)
+    drift = mapping.drift(stored, body)
+    if drift.completed is not stored:
+        _adopt(provider, drift.completed)
         stored = mapping_of(provider)
-    return mapping.read(stored, body, expected), mapping.unmapped(stored, body)
+    return mapping.read(stored, body, expected), list(drift.unmapped)
 
 
 def expected_of(state: AccountState) -> Container[str]:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.models import Account
 from dashboard.core import rollover, wording
 from dashboard.core.failures import one_line
-from dashboard.core.mapping import Mapping, Proposal, parse_body, propose, read, unmapped
+from dashboard.core.mapping import Mapping, Proposal, drift, parse_body, propose, read
 from dashboard.core.mapping.expressions import Missing, find
 from dashboard.core.mapping.leaves import leaves_of
 from dashboard.core.periods import INSTANT
@@ -77,7 +77,7 @@ def preview(account: Account, sample: Sample, mapping: Mapping | None) -> Previe
         return Preview(questions, str(refusal))
     period = rollover.stated_period(reading)
     days = period and f"{period.start:%-d %b} to {period.end - INSTANT:%-d %b %Y}"
-    unread = unmapped(mapping, sample.body)
+    unread = drift(mapping, sample.body).unmapped
     absent = [quota.name for quota in mapping.quotas if quota.name not in reading.quotas]
     return Preview(
         questions,
@@ -106,7 +106,7 @@ def shortened(text: str) -> str:
     return text if len(text) <= SHOWN_LENGTH else f"{text[:SHOWN_LENGTH]}\n…"
 
 
-def _overage(said: Overage, known: Overage, unread: list[str]) -> list[tuple[str, str]]:
+def _overage(said: Overage, known: Overage, unread: tuple[str, ...]) -> list[tuple[str, str]]:
     def line(name: str) -> str:
         value = getattr(known, name)
         if value is None and f"overage {name}" in unread:

@@ -13,7 +13,7 @@ from accounts.models import Account, ApiKey, Role
 from dashboard.alerts.models import Channel
 from dashboard.core.codes import advice
 from dashboard.core.failures import Failure
-from dashboard.core.mapping import Mapping, Unreadable, unmapped, with_overage
+from dashboard.core.mapping import Mapping, Unreadable, drift
 from dashboard.core.redaction import redact_body
 from dashboard.core.refusal import Refusal
 from dashboard.usage import bodies
@@ -75,8 +75,8 @@ def _try(account: Account, key: ApiKey) -> dict[str, Any]:
         return {"unreadable": str(fault), "text": shortened(text)}
     mapping = sample.proposal.mapping
     if account.provider.mapping:
-        mapping = with_overage(bodies.mapping_of(account.provider), sample.body)
-    unread = unmapped(mapping, sample.body) if mapping else []
+        mapping = drift(bodies.mapping_of(account.provider), sample.body).completed
+    unread = drift(mapping, sample.body).unmapped if mapping else ()
     offered = [quota.name for quota in sample.proposal.draft.quotas if quota.name in unread]
     return {
         "response": outcome,

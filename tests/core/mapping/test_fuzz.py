@@ -7,7 +7,7 @@ import jmespath
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dashboard.core.mapping import Mapping, parse_body, propose, read, unmapped, with_overage
+from dashboard.core.mapping import Mapping, drift, parse_body, propose, read
 from dashboard.core.mapping.leaves import leaves_of
 from dashboard.core.refusal import Refusal
 
@@ -55,8 +55,8 @@ def test_a_proposed_mapping_can_be_stored_and_reads_its_body(body, add_quota):
     proposal = propose(body)
     assert all(question.isprintable() for question in proposal.questions)
     if mapping := proposal.mapping:
-        assert Mapping.from_json(mapping.to_json()) == mapping == with_overage(mapping, body)
-        assert read(mapping, body).quotas.keys().isdisjoint(unmapped(mapping, body))
+        assert Mapping.from_json(mapping.to_json()) == mapping == drift(mapping, body).completed
+        assert read(mapping, body).quotas.keys().isdisjoint(drift(mapping, body).unmapped)
     else:
         assert proposal.questions
 

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from dashboard.core.mapping import Mapping, Unreadable, parse_body, read, unmapped, with_overage
+from dashboard.core.mapping import Mapping, Unreadable, drift, parse_body, read
 from dashboard.core.readings import Meter, Overage
 from dashboard.core.refusal import Refusal
 
@@ -11,6 +11,14 @@ OVERAGE = {"enabled": "overage.on", "spend": "overage.cents", "cap": "overage.ca
 PLAIN = Mapping.from_json({"quotas": [SEARCH]})
 BILLED = Mapping.from_json({"quotas": [SEARCH], "overage": OVERAGE})
 BODY = {"search": {"used": 900, "limit": 1000}}
+
+
+def unmapped(mapping, body):
+    return list(drift(mapping, body).unmapped)
+
+
+def with_overage(mapping, body):
+    return drift(mapping, body).completed
 
 
 def used(expression, body):

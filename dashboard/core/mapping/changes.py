@@ -18,31 +18,24 @@ SPELLING = re.compile(r"""[\s"'`]|\|\s*\[0\]""")
 
 
 class Drift(NamedTuple):
+    # What stays unread: quotas by name, "overage spend" and "overage cap".
     unmapped: tuple[str, ...]
+    # With the overage fields that this body makes certain; the same object if there are none.
     completed: Mapping
 
 
-_by_shape: dict[tuple[Mapping, int], Drift] = {}
+# By identity, as hashing a mapping is slow. Each entry holds its mapping, so no id is reused.
+_by_shape: dict[tuple[int, int], tuple[Mapping, Drift]] = {}
 
 
-def unmapped(mapping: Mapping, body: object) -> list[str]:
-    """What the mapping does not read: quotas by name, "overage spend" and "overage cap"."""
-    return list(_drift(mapping, body).unmapped)
-
-
-def with_overage(mapping: Mapping, body: object) -> Mapping:
-    """Adds overage fields that this body makes certain. The first may have had no overage."""
-    return _drift(mapping, body).completed
-
-
-def _drift(mapping: Mapping, body: object) -> Drift:
-    key = (mapping, hash(_shape(body)))
-    drift = _by_shape.get(key)
-    if drift is None:
+def drift(mapping: Mapping, body: object) -> Drift:
+    key = (id(mapping), hash(_shape(body)))
+    known = _by_shape.get(key)
+    if known is None:
         if len(_by_shape) >= MAX_SHAPES:
             _by_shape.clear()
-        drift = _by_shape[key] = _compare(mapping, body)
-    return drift
+        known = _by_shape[key] = mapping, _compare(mapping, body)
+    return known[1]
 
 
 def _shape(node: object, in_row: bool = False) -> object:
@@ -62,7 +55,8 @@ def _compare(mapping: Mapping, body: object) -> Drift:
     draft = proposal.draft
     known = {mark for quota in mapping.quotas for mark in _marks(quota)}
     new = tuple(quota.name for quota in draft.quotas if known.isdisjoint(_marks(quota)))
-    completed = replace(mapping, overage=_merged(mapping.overage, draft.overage))
+    overage = _merged(mapping.overage, draft.overage)
+    completed = mapping if overage == mapping.overage else replace(mapping, overage=overage)
     try:
         read(completed, body, expected=())
     except Refusal:
