@@ -71,6 +71,12 @@ def test_the_overview_refreshes_and_keeps_typed_text_focus_and_scroll(open_page,
     assert page.evaluate("scrollY") == scrolled > 0
     assert page.evaluate("window.Plotly") is None
 
+    last.select_text()
+    accounts[11].used["search"] = 124
+    poll_all()
+    page.clock.fast_forward(61_000)
+    expect(page.locator(".accounts")).to_contain_text("124 of 1,000")
+
     page.context.clear_cookies()
     page.clock.fast_forward(20_000)
     expect(page.get_by_text("This page has stopped updating")).to_be_visible()

@@ -3,8 +3,11 @@
   const EVERY_MS = 20_000;
   const AFTER_ACTION_MS = 5_000;
   const TYPING_MS = 200;
+  // A refresh undoes a selection, but a forgotten one must not freeze the page.
+  const SELECTING_MS = 60_000;
   const notice = document.getElementById("not-live");
   let timer, request;
+  let refreshedAt = Date.now();
 
   function refreshIn(delay, asked = false) {
     clearTimeout(timer);
@@ -13,7 +16,7 @@
   }
 
   async function refresh(asked) {
-    const selecting = !getSelection().isCollapsed;
+    const selecting = !getSelection().isCollapsed && Date.now() - refreshedAt < SELECTING_MS;
     if (!asked && (document.hidden || selecting)) return refreshIn(EVERY_MS);
     const own = (request = new AbortController());
     try {
@@ -26,6 +29,7 @@
       }
       document.dispatchEvent(new Event("live:replaced"));
       notice.hidden = true;
+      refreshedAt = Date.now();
     } catch {
       if (own.signal.aborted) return;
       notice.hidden = false;
