@@ -1,10 +1,11 @@
 """How an account stands, in the words that the overview and its own page share."""
 
-from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from html import escape
+from typing import NamedTuple
 
-from django.utils.safestring import mark_safe
+from django.utils.safestring import SafeString
 
 from dashboard.core import forecast, wording
 from dashboard.core.judging import CRITICAL_FROM
@@ -15,8 +16,7 @@ from dashboard.usage.status import Status
 WARNING_FROM = 80
 
 
-@dataclass(frozen=True, slots=True)
-class Gauge:
+class Gauge(NamedTuple):
     """A meter in words. Without a limit there is no `percent`, and no bar."""
 
     label: str
@@ -28,9 +28,8 @@ class Gauge:
     def markup(self) -> str:
         """An overview has 400, and a template for each is too slow."""
         bar = self.fill and f'<span class="bar {self.tone}" style="--used:{self.fill}"></span>'
-        return mark_safe(
-            f'<div class="gauge"><span class="gauge-name">{escape(self.label)}</span> '
-            f'<span class="gauge-percent">{escape(self.percent)}</span> '
+        return SafeString(
+            f'<div class="gauge">{_heading(self.label, self.percent)} '
             f'<span class="gauge-usage">{escape(self.usage)}</span>{bar}</div>'
         )
 
@@ -48,13 +47,24 @@ def gauge(name: str, meter: Meter, reading: Reading) -> Gauge:
 
 def overage_gauge(reading: Reading) -> Gauge:
     overage = reading.overage
-    if overage.meter and (overage.spend or overage.enabled is not False):
+    if overage.meter and overage.enabled is not False:
         return gauge(OVERAGE, overage.meter, reading)
-    return Gauge(wording.label(OVERAGE), _no_spend(overage))
+    return Gauge(wording.label(OVERAGE), _without_meter(overage))
 
 
-def state_label(state: int) -> str:
-    return "OK" if state == State.OK else State(state).word.title()
+def badge(state: int, paused: bool = False) -> str:
+    if paused:
+        return SafeString('<span class="badge">Paused</span>')
+    word = State(state).word
+    label = "OK" if state == State.OK else word.title()
+    return SafeString(f'<span class="badge {word}">{label}</span>')
+
+
+def at_risk(status: Status, meter: str) -> bool:
+    """Whether its limit is reached, or is forecast to be before the reset."""
+    present = status.reading.meters.get(meter) if status.reading else None
+    ahead = status.projection(meter)
+    return bool((present and present.exhausted) or (ahead and ahead.runs_out_at))
 
 
 def verdict(status: Status, now: datetime) -> str:
@@ -69,6 +79,9 @@ def verdict(status: Status, now: datetime) -> str:
     outlook = status.outlook or forecast.Outlook({})
     ahead = forecast.sentence(status.reading, outlook, status.period, now)
     if status.state is State.STALE:
+        # Bad news stands, but an old all-clear is worth nothing.
+        if not any(at_risk(status, name) for name in status.reading.quotas):
+            return f"{silence}, so these figures are out of date."
         return f"{silence}. As of then: {ahead[0].lower()}{ahead[1:]}"
     surges = [
         f"{wording.label(name)}: running at {each.surge:.1f} times the usual rate."
@@ -78,7 +91,16 @@ def verdict(status: Status, now: datetime) -> str:
     return " ".join([*surges, ahead])
 
 
-def _no_spend(overage: Overage) -> str:
+@lru_cache(maxsize=1024)
+def _heading(label: str, percent: str) -> str:
+    return (
+        f'<span class="gauge-name">{escape(label)}</span> '
+        f'<span class="gauge-percent">{escape(percent)}</span>'
+    )
+
+
+def _without_meter(overage: Overage) -> str:
     if overage.enabled is False:
-        return "off"
+        spent = overage.spend and wording.money(overage.spend, overage.currency)
+        return f"{spent}, now off" if spent else "off"
     return "on, spend not reported" if overage.enabled else "not reported"

@@ -41,9 +41,8 @@ def cumulative(history: MeterHistory, now: datetime) -> Figure:
     if history.curve:
         data += _forecast(history)
     if history.previous:
-        data.insert(
-            0, marks.line("Month before", history.previous, FAINT, 1) | {"legendrank": 2000}
-        )
+        behind = marks.line("Month before", history.previous, FAINT, 1)
+        data.insert(0, behind | {"legendrank": 1})
     if any(limits.values()):
         line = {"color": LIMIT, "width": 1.5, "dash": "5px,4px", "shape": "hv"}
         data.append(
@@ -55,9 +54,8 @@ def cumulative(history: MeterHistory, now: datetime) -> Figure:
         "xaxis": marks.date_axis(period.start, period.end, "%-d %b %H:%M UTC"),
         "yaxis": _amounts(history, history.currency) | {"range": [0, highest * HEADROOM or 1]},
         "shapes": [marks.shade(*gap) for gap in gaps(history, now)],
-        "showlegend": True,
     }
-    return {"data": data, "layout": layout}
+    return marks.figure(data, layout)
 
 
 def daily(history: MeterHistory, now: datetime) -> Figure:
@@ -78,9 +76,8 @@ def daily(history: MeterHistory, now: datetime) -> Figure:
         "yaxis": _amounts(history, history.currency),
         "shapes": [marks.shade(at - HALF_DAY, at + HALF_DAY) for at in _unknown_days(history, now)],
         "barmode": "relative",
-        "showlegend": True,
     }
-    return {"data": data, "layout": layout}
+    return marks.figure(data, layout)
 
 
 def monthly(history: MeterHistory, now: datetime) -> Figure:
@@ -112,9 +109,8 @@ def monthly(history: MeterHistory, now: datetime) -> Figure:
             if not totals
         ],
         "barmode": "relative",
-        "showlegend": True,
     }
-    return {"data": data, "layout": layout}
+    return marks.figure(data, layout)
 
 
 def _unknown_days(history: MeterHistory, now: datetime) -> Iterator[datetime]:

@@ -39,17 +39,17 @@ class MeterHistory:
         return (self.total.currency or None) if self.total else None
 
 
-def histories(account: Account, status: Status, month: Period) -> list[MeterHistory]:
+def histories(
+    account: Account, status: Status, month: Period, only: str | None = None
+) -> list[MeterHistory]:
     """Quotas in the vendor's order, then overage."""
-    days, before = (
-        series.days(account.pk, month),
-        series.days(account.pk, month_of(month.start, -1)),
-    )
+    days = series.days(account.pk, month)
+    before = series.days(account.pk, month_of(month.start, -1))
     totals = series.monthly([account.pk], month, MONTHS)
     starts = [month_of(month.start, back).start for back in range(1 - MONTHS, 1)]
     is_current = status.period.start in month
     present = status.reading.meters if status.reading else {}
-    tracked = {row.meter for row in totals}
+    tracked = {row.meter for row in totals if only in (None, row.meter)}
     names = [*(name for name in present if name in tracked), *sorted(tracked - set(present))]
     found = []
     for name in sorted(names, key=lambda name: name == OVERAGE):

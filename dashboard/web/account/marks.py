@@ -11,6 +11,19 @@ from dashboard.web.charts import Figure, stamp
 USED, FAINT, LIMIT = "var(--series-1)", "var(--series-8)", "var(--critical)"
 HALF_DAY = timedelta(hours=12)
 DAY_MS = 86_400_000
+CHARACTER_PX = 7
+
+
+def figure(data: list[Figure], layout: Figure) -> Figure:
+    """Makes room for the labels itself: when Plotly has to, it draws everything twice."""
+    xaxis, yaxis = layout["xaxis"], layout["yaxis"]
+    largest = max((abs(y) for trace in data for y in trace["y"] if y), default=0)
+    # The top tick can be a little above the largest value, and small ones have decimals.
+    digits = max(len(f"{largest * 1.1:,.0f}"), 5)
+    width = digits + len(yaxis.get("tickprefix", "") + yaxis.get("ticksuffix", ""))
+    fixed = {"automargin": False}
+    layout = layout | {"xaxis": xaxis | fixed, "yaxis": yaxis | fixed, "showlegend": True}
+    return {"data": data, "layout": layout | {"margin": {"l": 10 + CHARACTER_PX * width}}}
 
 
 def line(name: str, samples: Sequence[series.Sample], colour: str, width: float) -> Figure:
@@ -64,7 +77,7 @@ def month_axis(starts: list[datetime]) -> Figure:
         "type": "category",
         "categoryarray": names,
         "range": [-0.5, len(names) - 0.5],
-        "tickvals": names[2::3],
-        "ticktext": [f"{start:%b} ’{start:%y}" for start in starts[2::3]],
+        "tickvals": names[1::2],
+        "ticktext": [f"{start:%b}" for start in starts[1::2]],
         "tickangle": 0,
     }

@@ -13,7 +13,7 @@ from dashboard.core.readings import Meter, Overage, Reading
 from dashboard.usage import series
 from dashboard.usage.status import Status
 from dashboard.web import standing
-from dashboard.web.account import figures
+from dashboard.web.account import figures, tables
 from dashboard.web.account.history import MeterHistory
 from dashboard.web.charts import Chart
 from dashboard.web.months import MonthPicker
@@ -33,7 +33,10 @@ def panels(
 ) -> list[Panel]:
     reading = status.reading if status.period.start in months.period else None
     found = []
-    for index, history in enumerate(histories):
+    numbered = list(enumerate(histories))
+    if reading:  # what the verdict is about comes first
+        numbered.sort(key=lambda pair: not standing.at_risk(status, pair[1].name))
+    for index, history in numbered:
         gauge = _gauge(history, reading)
         never_spent = not any(row.used for rows in history.months.values() for row in rows)
         idle = history.is_money and never_spent and not any(each[3] for each in history.curve)
@@ -52,6 +55,8 @@ def _gauge(history: MeterHistory, reading: Reading | None) -> standing.Gauge:
         return standing.overage_gauge(reading)
     if total is None:
         return standing.Gauge(wording.label(name), "no reading in this month")
+    if total.limit is None:
+        return standing.Gauge(wording.label(name), tables.usage(total))
     then = Reading({}, Overage(currency=history.currency))
     return standing.gauge(name, Meter(total.used, total.limit), then)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from dashboard.core import wording
-from dashboard.core.readings import Meter
+from dashboard.core.readings import OVERAGE, Meter
 from dashboard.usage import series
 from dashboard.usage.models import Month
 from dashboard.web.account.history import MeterHistory
@@ -64,11 +64,17 @@ def totals(
     return [(start, [_cell(each.months[start], now) for each in histories]) for start in starts]
 
 
+def usage(row: Month) -> str:
+    """History does not say whether overage was on, so a missing cap is not worth a remark."""
+    if row.meter == OVERAGE and row.limit is None:
+        return wording.money(row.used, row.currency or None)
+    return wording.usage(row.meter, Meter(row.used, row.limit), row.currency or None)
+
+
 def _cell(rows: list[Month], now: datetime) -> tuple[str, str]:
     if not rows:
         return "", "not tracked"
-    usage = (wording.usage(r.meter, Meter(r.used, r.limit), r.currency or None) for r in rows)
-    return "; ".join(usage), _remark(rows[-1], now)
+    return "; ".join(map(usage, rows)), _remark(rows[-1], now)
 
 
 def _remark(row: Month, now: datetime) -> str:

@@ -58,8 +58,7 @@ def download(request: HttpRequest, pk: int, kind: str) -> StreamingHttpResponse:
     months, table = _months(request, present, now), tables.DOWNLOADS[kind]
     lines = (
         (row.name, history.name, *line)
-        for history in histories(row, present, months.period)
-        if request.GET.get("meter", history.name) == history.name
+        for history in histories(row, present, months.period, request.GET.get("meter"))
         for line in table.lines(history, now)
     )
     filename = f"{row.name}-{kind}-{months.value}.csv"

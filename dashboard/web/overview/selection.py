@@ -1,8 +1,10 @@
 """Which accounts the overview lists, and in what order."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Self
 
 from django.db.models import Case, Count, F, Q, QuerySet, When
@@ -18,6 +20,15 @@ CHUNK = 1000
 
 
 @dataclass(frozen=True, slots=True)
+class Tally:
+    """The matching accounts, whichever state is chosen, and the teams of all."""
+
+    states: Counter[State]
+    paused: int
+    teams: list[str]
+
+
+@dataclass(frozen=True)
 class Selection:
     now: datetime
     search: str
@@ -32,14 +43,23 @@ class Selection:
         )
         return cls(now, search.strip(), team, STATES.get(state), sort)
 
-    def counts(self) -> dict[State, int]:
-        """How many accounts are in each state, whichever state is chosen."""
-        rows = self._matching().values_list("rank").annotate(count=Count("*"))  # type: ignore[misc]
-        return {State(rank): count for rank, count in rows}
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.search or self.team)
+
+    def tally(self) -> Tally:
+        groups = self._ranked.values_list("team", "rank", "paused")  # type: ignore[misc]
+        counted = groups.annotate(count=Count("pk", filter=self._matching))
+        teams, states, paused = set(), Counter[State](), 0
+        for team, rank, is_paused, count in counted:
+            teams.add(team)
+            states[rank] += count
+            paused += count * is_paused
+        return Tally(states, paused, sorted(teams - {""}, key=str.casefold))
 
     def ids(self) -> QuerySet[Account, int]:
         """Ids alone, so that Postgres does not carry every reading through the sort."""
-        accounts = self._matching()
+        accounts = self._ranked.filter(self._matching)
         if self.state is not None:
             accounts = accounts.filter(rank=self.state)  # type: ignore[misc]
         order = {
@@ -52,23 +72,21 @@ class Selection:
     def statuses(self, ids: Sequence[int]) -> Iterator[status.Status]:
         for start in range(0, len(ids), CHUNK):
             chunk = ids[start : start + CHUNK]
-            accounts = status.ranked(self.now).filter(pk__in=chunk)
+            accounts = self._ranked.filter(pk__in=chunk)
             found = {each.id: each for each in status.statuses(accounts, self.now)}
             yield from (found[pk] for pk in chunk if pk in found)
 
-    def _matching(self) -> QuerySet[Account]:
-        accounts = status.ranked(self.now)
+    @cached_property
+    def _ranked(self) -> QuerySet[Account]:
+        return status.ranked(self.now)
+
+    @cached_property
+    def _matching(self) -> Q:
+        matching = Q(team=self.team) if self.team else Q()
         if self.search:
-            accounts = accounts.filter(
-                Q(name__icontains=self.search) | Q(team__icontains=self.search)
-            )
-        return accounts.filter(team=self.team) if self.team else accounts
+            matching &= Q(name__icontains=self.search) | Q(team__icontains=self.search)
+        return matching
 
     def _current(self, column: str) -> Case:
         """Last month's figures must not order this month's list."""
         return Case(When(state__period_end__gt=self.now, then=F(f"state__{column}")))
-
-
-def teams() -> list[str]:
-    named = Account.objects.exclude(team="").order_by("team")
-    return list(named.values_list("team", flat=True).distinct())

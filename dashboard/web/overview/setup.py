@@ -22,9 +22,13 @@ def steps() -> list[Step]:
     """Nothing once every step is done."""
     if settings.DEMO:
         return []
-    account_id = Account.objects.order_by("pk").values_list("pk", flat=True).first()
     attempts = list(Channel.objects.values_list("attempted_at", "error"))
-    found = [
+    delivered = any(at and not error for at, error in attempts)
+    read = AccountState.objects.exclude(observed_at=None).exists()
+    if read and delivered:
+        return []
+    account_id = Account.objects.order_by("pk").values_list("pk", flat=True).first()
+    return [
         Step(
             "Add an account",
             "Give it a name, the vendor’s address and an API key.",
@@ -34,7 +38,7 @@ def steps() -> list[Step]:
         Step(
             "Test the connection",
             "See the vendor’s answer, and check how its fields are read.",
-            AccountState.objects.exclude(observed_at=None).exists(),
+            read,
             f"/connect/{account_id}/" if account_id else "",
         ),
         Step(
@@ -46,8 +50,7 @@ def steps() -> list[Step]:
         Step(
             "Send a test",
             "Make sure that a warning would reach you.",
-            any(at and not error for at, error in attempts),
+            delivered,
             "/channels/" if attempts else "",
         ),
     ]
-    return [] if all(step.done for step in found) else found

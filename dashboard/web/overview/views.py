@@ -28,32 +28,30 @@ COLUMNS = (
 def overview(request: HttpRequest) -> HttpResponse:
     now = timezone.now()
     chosen = selection.Selection.of(request, now)
-    counts = chosen.counts()
-    total = sum(counts.values())
+    tally = chosen.tally()
+    counts, total = tally.states, tally.states.total()
     # The count is known, which saves the paginator a query.
-    listed = range(total if chosen.state is None else counts.get(chosen.state, 0))
+    listed = range(total if chosen.state is None else counts[chosen.state])
     page = Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page"))
     ids = list(chosen.ids()[(page.number - 1) * PAGE_SIZE : page.number * PAGE_SIZE])
-    trends, alerts, steps = status.trends(ids), rows.other_alerts(ids), setup.steps()
+    steps = setup.steps()
     context = {
         "now": now,
         "remaining": month_of(now).end - now,
         "chosen": chosen,
         "sorts": selection.SORTS,
-        "teams": selection.teams(),
+        "teams": tally.teams,
         "steps": steps,
         "next_step": next((step for step in steps if not step.done), None),
-        "has_accounts": bool(total or chosen.search or chosen.team),
+        "has_accounts": bool(total) or chosen.is_narrowed,
         "total": total,
         "troubled": sum(count for state, count in counts.items() if state > State.UNKNOWN),
         "open_alerts": Alert.objects.open().count(),
-        "unknown": counts.get(State.UNKNOWN, 0),
-        "tallies": [(state, counts.get(state, 0)) for state in reversed(State)],
+        "unread": counts[State.UNKNOWN] - tally.paused,
+        "paused": tally.paused,
+        "tallies": [(state, counts[state]) for state in reversed(State)],
         "page": page,
-        "rows": [
-            rows.row(each, trends.get(each.id, {}), alerts.get(each.id), now)
-            for each in chosen.statuses(ids)
-        ],
+        "rows": rows.markup(chosen.statuses(ids), ids, now),
     }
     return render(request, "overview/page.html", context)
 

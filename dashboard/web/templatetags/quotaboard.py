@@ -9,9 +9,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from dashboard.core import wording
-from dashboard.core.states import State
 from dashboard.web import navigation
-from dashboard.web.standing import state_label
+from dashboard.web.standing import badge
 
 UNKNOWN = "–"
 register = template.Library()
@@ -34,10 +33,6 @@ def ago(moment: datetime) -> str:
         wording.instant(moment),
         wording.duration(timezone.now() - moment),
     )
-
-
-def badge(state: int) -> str:
-    return format_html('<span class="badge {}">{}</span>', State(state).word, state_label(state))
 
 
 for _write in (

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from accounts.models import Role, User
 from dashboard import pipeline
+from dashboard.demo.standin.layouts import nested
 from dashboard.usage import retention
 from dashboard.usage.models import AccountState
 from tests.factories import at, make_account, poll_all, record, watch
@@ -46,6 +47,15 @@ def test_the_verdict_the_alert_and_the_charts_forecast_agree(visit, vendor, cloc
     assert set(drawn["Limit"].values()) == {1680}
 
 
+def test_the_quota_that_the_verdict_is_about_comes_first_with_its_legend(visit, vendor):
+    acme = watch(vendor, used={"search": 100, "answers": 900})
+    poll_all()
+    response = visit(acme.row)
+    labels = [panel.gauge.label for panel in response.context["panels"]]
+    assert labels == ["Answers", "Search", "Documents", "Overage"]
+    assert "Running total CSV Used Forecast 80% band Limit" in words(response)
+
+
 def test_every_figure_is_one_that_plotly_accepts(visit, vendor):
     acme = watch(vendor, used={"search": 1500}, overage=True)
     steady_use(acme.row, at("2026-12-20"), per_hour=3, limit=900, until=at("2027-01-10"))
@@ -80,6 +90,21 @@ def test_cents_read_as_money_on_the_pages_the_chart_and_the_download(viewer, vis
     assert (set(drawn["Spent"].values()), set(drawn["Cap"].values())) == ({7.63}, {20})
     line = downloaded(visit(acme.row, "cumulative.csv?meter=overage"))[0]
     assert (line["used"], float(line["limit"]), line["currency"]) == ("7.63", 20, "EUR")
+
+
+def test_overage_that_is_off_is_not_said_to_lack_a_cap(visit, vendor, clock):
+    acme = watch(vendor, used={"search": 1763}, overage=True)
+    poll_all()
+    assert "Overage €7.63, no cap known" in words(visit(acme.row))
+    body = nested(acme)
+    body["overage"]["enabled"] = acme.overage = False
+    acme.reply(200, body)
+    poll_all()
+    assert "Overage €7.63, now off" in words(visit(acme.row))
+    clock("2027-02-02")
+    poll_all()
+    for month in ("2027-01", "2027-02"):
+        assert "no cap known" not in words(visit(acme.row, f"?month={month}"))
 
 
 def test_a_month_before_the_account_was_added_is_not_tracked(visit, clock):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -5,6 +7,7 @@ from django.utils import timezone
 
 from dashboard.alerts import key_rules, outbox
 from dashboard.alerts.models import Alert
+from dashboard.core.refusal import Refusal
 from dashboard.usage import habits
 from dashboard.web.overview import views
 from dashboard.web.overview.rows import sparkline
@@ -15,7 +18,7 @@ pytestmark = pytest.mark.usefixtures("clock")
 
 
 def names(response):
-    return [row.name for row in response.context["rows"]]
+    return re.findall(r'<a href="/accounts/\d+/">(.*?)</a>', response.text)
 
 
 @pytest.fixture
@@ -74,7 +77,7 @@ def test_queries_do_not_grow_with_accounts(viewer, vendor):
         with CaptureQueriesContext(connection) as queries:
             viewer.get("/")
         counts.append(len(queries))
-    assert counts[0] == counts[1] <= 14
+    assert counts[0] == counts[1] <= 13
 
 
 def test_old_figures_are_called_stale_with_no_worker_running(viewer, three, clock):
@@ -82,7 +85,9 @@ def test_old_figures_are_called_stale_with_no_worker_running(viewer, three, cloc
     clock(seconds=3600)
     text = words(viewer.get("/"))
     assert "calm Stale Ops · read 60 min ago" in text
-    assert "No reading since 18 Jan 09:30 UTC" in text
+    assert "No reading since 18 Jan 09:30 UTC, so these figures are out of date" in text
+    assert "As of then: the search quota is used up" in text
+    assert "should last" not in text
     assert "The scheduler is late" in text
 
 
@@ -116,6 +121,19 @@ def test_an_account_that_was_never_read_is_not_called_well(viewer):
     assert downloaded(viewer.get("/accounts.csv"))[0]["used"] == ""
 
 
+def test_a_paused_account_is_mentioned_but_does_not_hold_the_headline(viewer, vendor):
+    watch(vendor)
+    poll_all()
+    make_account("resting", paused=True)
+    text = words(viewer.get("/"))
+    assert "Nothing needs attention" in text
+    assert "1 paused account is not watched" in text
+
+
+def test_a_search_does_not_give_the_all_clear_for_accounts_that_it_hides(viewer, three):
+    assert "No matching account needs attention" in words(viewer.get("/?q=calm"))
+
+
 def test_names_stay_text_on_the_page_and_in_the_download(viewer, vendor):
     """S4"""
     watch(vendor, "=<script>Ж", '<a href="x">')
@@ -131,11 +149,11 @@ def test_the_sparkline_shows_the_days_that_were_read(viewer, vendor):
     steady_use(acme.row, at("2027-01-14"), per_hour=1, limit=1000)
     poll_all()
     habits.learn([acme.row.pk], timezone.now())
-    assert 'L27 0L28 0L29 0"' in viewer.get("/").text
+    assert '"M26 2h0l1 -2l1 0l1 0"' in viewer.get("/").text
 
 
 def test_a_sparkline_breaks_at_an_unknown_day_and_not_at_an_idle_one():
-    assert sparkline([10, 0, None, 5]) == "M0 0h0L1 30M3 15h0"
+    assert sparkline([10, 0, None, 5]) == "M0 0h0l1 30M3 15h0"
 
 
 def test_the_walk_through_stays_until_every_step_is_done(viewer, vendor, slack):
@@ -147,6 +165,10 @@ def test_the_walk_through_stays_until_every_step_is_done(viewer, vendor, slack):
     assert done() == [True, False, False, False]
     poll_all()
     channel = make_channel("slack", slack.url)
+    assert done() == [True, True, True, False]
+    slack.fail(500, "rollup_error")
+    with pytest.raises(Refusal):
+        outbox.send_test(channel)
     assert done() == [True, True, True, False]
     outbox.send_test(channel)
     assert done() == []

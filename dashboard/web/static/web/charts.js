@@ -4,7 +4,7 @@
   const CONFIG = { displayModeBar: false, showSendToCloud: false, responsive: true };
   const AXIS = {
     automargin: true, fixedrange: true, zeroline: false, gridcolor: "var(--line)",
-    linecolor: "var(--line)",
+    linecolor: "var(--line)", ticklabeloverflow: "allow",
   };
   const THEME = {
     paper_bgcolor: "rgba(0,0,0,0)",
@@ -12,11 +12,10 @@
     font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: "var(--muted)" },
     colorway: [1, 2, 3, 4, 5, 6, 7, 8].map((n) => `var(--series-${n})`),
     // Wide enough for most labels: a margin that has to grow makes Plotly draw twice.
-    margin: { l: 62, r: 14, t: 36, b: 26 },
+    margin: { l: 62, r: 16, t: 14, b: 26 },
     xaxis: { ...AXIS, showgrid: false, showline: true, spikethickness: -1, spikedash: "solid",
       spikecolor: "var(--line-strong)" },
     yaxis: { ...AXIS, rangemode: "tozero", ticklabelstandoff: 6, nticks: 6 },
-    legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", traceorder: "normal" },
     hovermode: "x unified",
     hoverlabel: { bgcolor: "var(--surface)", bordercolor: "var(--line)", namelength: -1,
       font: { color: "var(--text)", size: 12 } },
@@ -57,8 +56,7 @@
       const json = plot.nextElementSibling.textContent;
       if (shown.get(plot) !== json) {
         const { data, layout } = themed(json, colours);
-        const margin = layout.showlegend === false ? { t: 12 } : {};
-        await Plotly.react(plot, data, { margin, ...layout, template }, CONFIG);
+        await Plotly.react(plot, data, { ...layout, showlegend: false, template }, CONFIG);
         shown.set(plot, json);
         await new Promise((resume) => setTimeout(resume)); // lets the first charts show at once
       }
