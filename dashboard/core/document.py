@@ -15,7 +15,7 @@ Json = dict[str, Any]
 def moment(value: datetime | None) -> str | None:
     if value is None:
         return None
-    return value.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+    return f"{value.astimezone(UTC).isoformat()[:19]}Z"
 
 
 def amount(value: Decimal | None) -> int | float | None:

@@ -27,9 +27,7 @@ KEEP = """
     SET at = excluded.at, text = excluded.text, provider_revision = excluded.provider_revision"""
 
 
-def read(
-    provider: Provider, text: str, expected: Container[str] | None = None
-) -> tuple[Reading, list[str]]:
+def read(provider: Provider, text: str, expected: Container[str]) -> tuple[Reading, list[str]]:
     """The reading, and what the body has that the mapping leaves out."""
     body = mapping.parse_body(text)
     if provider.mapping is None:

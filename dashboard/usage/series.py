@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from functools import cache
 from itertools import pairwise
 from statistics import median_low
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from dashboard.core.periods import Period, month_of
 from dashboard.core.schedule import stale_after
@@ -98,15 +100,13 @@ def daily_use(rows: Iterable[Day]) -> Iterator[DayUse]:
         before = row
 
 
-def monthly(account_ids: Sequence[int], last: Period, count: int = 12) -> list[Month]:
+def monthly(account_ids: Sequence[int], last: Period, count: int = 12) -> QuerySet[Month]:
     """Totals for `count` months up to `last`. A month that was not tracked has no row."""
-    return list(
-        Month.objects.filter(
-            account_id__in=account_ids,
-            period_start__gte=month_of(last.start, 1 - count).start,
-            period_start__lt=last.end,
-        ).order_by("account_id", "period_start", "meter")
-    )
+    return Month.objects.filter(
+        account_id__in=account_ids,
+        period_start__gte=month_of(last.start, 1 - count).start,
+        period_start__lt=last.end,
+    ).order_by("account_id", "period_start", "meter")
 
 
 def tracked_since(account_id: int) -> datetime | None:
@@ -120,7 +120,12 @@ def read_early(month: Month, now: datetime) -> bool:
 
 
 def early_margin() -> timedelta:
-    return min(stale_after(settings.POLL_SECONDS), HOUR)
+    return _margin(settings.POLL_SECONDS)
+
+
+@cache
+def _margin(interval: float) -> timedelta:
+    return min(stale_after(interval), HOUR)
 
 
 def snapshot_at(account_id: int, moment: datetime) -> Snapshot | None:
