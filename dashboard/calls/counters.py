@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
+from typing import Any
 
 from django.conf import settings
 
 from dashboard.calls import sql
 from dashboard.core.schedule import stale_after
-from dashboard.usage.models import Day, Snapshot
+from dashboard.usage.models import Snapshot
 
 Moment = tuple[int, datetime]
 HOUR = timedelta(hours=1)
 
 _NEIGHBOURS = """
-    SELECT state.observed_at, prior.at, prior.period_start, prior.counters,
+    SELECT prior.at, state.observed_at, prior.period_start, prior.counters,
         next.period_start, next.counters, next.at, next.unpolled_since
     FROM unnest(%s::bigint[], %s::timestamptz[]) WITH ORDINALITY AS wanted (id, at, place)
     LEFT JOIN usage_accountstate AS state ON state.account_id = wanted.id
@@ -23,6 +24,15 @@ _NEIGHBOURS = """
         AND at <= wanted.at ORDER BY at DESC LIMIT 1) AS prior ON true
     LEFT JOIN LATERAL (SELECT * FROM usage_snapshot WHERE account_id = wanted.id
         AND at > wanted.at ORDER BY at LIMIT 1) AS next ON true
+    ORDER BY place"""
+_HOURS = """
+    SELECT period_start, meters, amounts
+    FROM unnest(%s::bigint[], %s::timestamptz[]) WITH ORDINALITY AS wanted (id, at, place)
+    LEFT JOIN LATERAL (
+        SELECT period_start, array_agg(meter) AS meters, array_agg(amount) AS amounts
+        FROM usage_day, LATERAL (SELECT hours[extract(hour FROM wanted.at)::int + 1] AS amount) one
+        WHERE account_id = wanted.id AND day = wanted.at::date AND amount IS NOT NULL
+        GROUP BY 1 ORDER BY 1 DESC LIMIT 1) AS hour ON true
     ORDER BY place"""
 
 
@@ -41,32 +51,32 @@ class Around:
 
 
 def around(moments: Sequence[Moment]) -> list[Around]:
-    if not moments:
-        return []
-    rows = sql.run(_NEIGHBOURS, [pk for pk, _ in moments], [at for _, at in moments])
-    thinned = [moment for moment, row in zip(moments, rows, strict=True) if not row[1]]
-    days = Day.objects.filter(
-        account__in={pk for pk, _ in thinned},
-        day__in={(at - back).date() for _, at in thinned for back in (timedelta(), HOUR)},
-    )
-    by_day: dict[object, list[Day]] = {}
-    for day in days:
-        by_day.setdefault((day.account_id, day.day), []).append(day)
+    found: dict[Moment, Around] = {}
+    for moment, (prior_at, *rest) in zip(moments, _ask(_NEIGHBOURS, moments), strict=True):
+        if prior_at:
+            found[moment] = _from_snapshots(moment[1], prior_at, *rest)
+    thinned = [moment for moment in moments if moment not in found]
+    befores = _at_end_of_hour([(pk, at - HOUR) for pk, at in thinned])
+    found |= zip(thinned, map(Around, befores, _at_end_of_hour(thinned)), strict=True)
+    return [found[moment] for moment in moments]
+
+
+def _ask(statement: str, moments: Sequence[Moment]) -> list[tuple[Any, ...]]:
+    ids, times = [pk for pk, _ in moments], [at for _, at in moments]
+    return sql.run(statement, ids, times) if moments else []
+
+
+def _at_end_of_hour(moments: Sequence[Moment]) -> list[Counters | None]:
     return [
-        _from_snapshots(at, *row)
-        if row[1]
-        else Around(
-            _from_hours(by_day.get((pk, (at - HOUR).date()), []), (at - HOUR).hour),
-            _from_hours(by_day.get((pk, at.date()), []), at.hour),
-        )
-        for (pk, at), row in zip(moments, rows, strict=True)
+        Counters(start, dict(zip(meters, used, strict=True)), hourly=True) if start else None
+        for start, meters, used in _ask(_HOURS, moments)
     ]
 
 
 def _from_snapshots(
     at: datetime,
-    observed_at: datetime | None,
     prior_at: datetime,
+    observed_at: datetime | None,
     prior_period: datetime,
     prior: str,
     next_period: datetime,
@@ -89,12 +99,3 @@ def _from_snapshots(
 def _counters(period_start: datetime, text: str) -> Counters:
     pairs = Snapshot._meta.get_field("counters").from_db_value(text) or {}
     return Counters(period_start, {name: used for name, (used, _) in pairs.items()})
-
-
-def _from_hours(days: list[Day], hour: int) -> Counters | None:
-    used = {
-        day.meter: value
-        for day in days
-        if hour < len(day.hours) and (value := day.hours[hour]) is not None
-    }
-    return Counters(days[0].period_start, used, hourly=True) if used else None

@@ -132,10 +132,11 @@ def _add_readings(uses: Uses, account_ids: list[int], month: Period) -> None:
         account__in=account_ids, period_start__gte=month.start, period_start__lt=month.end
     ):
         meters[row.account_id][row.meter] = row
+    named = {pk: quotas_by_operation(meters[pk]) for pk in account_ids}
     for (pk, operation), use in uses.items():
         if not meters[pk]:
             use.unknown = "The vendor's count for this month was never read."
-        elif (name := quotas_by_operation(meters[pk]).get(operation)) is None:
+        elif (name := named[pk].get(operation)) is None:
             use.unknown = f"No single quota has “{operation}” in its name."
         else:
             use.reading = meters[pk][name]
