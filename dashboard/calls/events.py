@@ -30,6 +30,10 @@ _CAUSES = {
 _EXPECTED = {
     "status": "must be an HTTP status from 100 to 599, or null if no response came",
     "time": "must be written like 2027-01-18T09:30:02Z, or be a Unix time",
+    "operation": "must be search, document, answer, job or other",
+    "job_state": "must be pending, succeeded or failed",
+    "retry_after": "must be a number of seconds, from 0 to 31 days",
+    "duration_ms": "must be a number of milliseconds, from 0 to a billion",
 }
 
 

@@ -18,7 +18,8 @@ from dashboard.core.tables import (
 )
 from dashboard.core.tables.cells import Ambiguous
 
-NULLS = ("null", "none", r"\n")
+# As databases, R, pandas and web servers write them. Taken for an id, one would join all calls.
+NULLS = frozenset({"null", "none", r"\n", "na", "n/a", "nan", "-"})
 
 
 def _column(name: str, kind: Kind = TEXT, *aliases: str, required: bool = False) -> Column:
@@ -74,7 +75,7 @@ def _starts_like_json(path: Path) -> bool:
 
 def _json_lines(path: Path, progress: Progress | None) -> Iterator[tuple[int, object]]:
     for number, line in enumerate(read_lines(path, progress), 1):
-        if line.lstrip().startswith("[{") or line.strip() in ("[", "{"):
+        if line.lstrip().startswith(("[{", '{"events":')) or line.strip() in ("[", "{"):
             raise Refusal(f"Line {number}: this is not JSON Lines. Put each event on one line.")
         if line.strip():
             try:

@@ -48,6 +48,13 @@ def test_a_csv_as_a_spreadsheet_saves_it_is_read_and_an_empty_status_is_no_respo
     assert Call.objects.get(event_id="1").duration_ms == 84.5
 
 
+@pytest.mark.parametrize("nothing", ["-", "NA", "N/A", "NaN", "NULL"])
+def test_a_placeholder_in_a_csv_is_no_id_and_no_number(load, nothing):
+    header = "id,time,account,status,correlation_id,duration_ms"
+    load(f"{header}\n1,2027-01-18,acme,200,{nothing},{nothing}")
+    assert Call.objects.values_list("correlation_id", "duration_ms").get() == ("", None)
+
+
 def test_bad_lines_are_named_and_the_rest_is_kept(load):
     lines = [json.dumps(event()), '{"id": ', json.dumps(event(account="x")), json.dumps(event())]
     with pytest.raises(Refusal, match=r"Line 2: it is not valid JSON.\nLine 3: account is not"):
@@ -64,7 +71,11 @@ def test_a_bad_cell_costs_only_its_own_row(load):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("id,time,account\n1,2027-01-18,acme", "status"), ('[\n{"id": 1}\n]', "not JSON Lines")],
+    [
+        ("id,time,account\n1,2027-01-18,acme", "status"),
+        ('[\n{"id": 1}\n]', "not JSON Lines"),
+        ('{"events": [{"id": 1}]}', "not JSON Lines"),
+    ],
 )
 def test_a_file_of_another_shape_is_refused_with_the_cause(load, text, cause):
     with pytest.raises(Refusal, match=cause):
