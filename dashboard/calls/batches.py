@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 
 from dashboard.calls import counters
 from dashboard.calls.counters import Counters
@@ -34,7 +34,7 @@ class Run:
 def runs(scope: Scope, limit: int) -> list[Run]:
     """The latest first."""
     rows = Batch.objects.filter(
-        Q(account=scope.account_id) if scope.account_id else Q(),
+        scope.whose,
         last_at__gte=scope.period.start,
         first_at__lt=scope.period.end,
     )

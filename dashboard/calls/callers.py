@@ -36,21 +36,23 @@ class Breaker:
     hasty: int
 
 
-def by_account(scope: Scope, first: str, limit: int | None) -> list[Share]:
-    """Those with the most "errors" or "calls" come first."""
-    ranked = list(_account_sums(scope, first)[:limit])
-    accounts = Account.objects.in_bulk([pk for pk, _, _ in ranked])
-    return [
-        Share(accounts[pk].name, calls, errors, accounts[pk])
-        for pk, calls, errors in ranked
-        if pk in accounts
-    ]
+def by_account(scope: Scope, limit: int | None) -> list[Share]:
+    """Those that met errors, the most first."""
+    if scope.period == month_of(scope.period.start) and not (scope.callers or scope.code):
+        return _of_accounts(
+            _totals(scope).filter(errors__gt=0).order_by("-errors", "account")[:limit]
+        )
+    rows = scope.tallies().filter(scope.whose).exclude(account=EVERYONE).values_list("account")
+    if limit:  # Ranking by the errors alone reads far fewer rows.
+        worst = rows.filter(scope.failed).annotate(n=Sum("calls")).order_by("-n", "account")
+        rows = rows.filter(account__in=[pk for pk, _ in worst[:limit]])
+    return _of_accounts(_summed(rows, scope).filter(errors__gt=0).order_by("-errors", "account"))
 
 
 def reporters(scope: Scope, limit: int | None) -> list[Share]:
-    """The busiest first, then those that have gone silent: their quotas may still be in use."""
-    shares = by_account(scope, "calls", limit)
-    if limit is not None and len(shares) == limit:
+    """A month's busiest first, then those that have gone silent: a quota may still be in use."""
+    shares = _of_accounts(_totals(scope).order_by("-calls", "account")[:limit])
+    if len(shares) == limit:
         return shares
     totals, month = Total.objects.filter(account=OuterRef("pk")), scope.period.start
     silent = Account.objects.filter(
@@ -62,21 +64,29 @@ def reporters(scope: Scope, limit: int | None) -> list[Share]:
     return shares[:limit]
 
 
-def _account_sums(scope: Scope, first: str) -> QuerySet[Any]:
-    whose = Q(account=scope.account_id) if scope.account_id else ~Q(account=EVERYONE)
-    if scope.period == month_of(scope.period.start) and not (scope.callers or scope.code):
-        totals = Total.objects.filter(whose, start=scope.period.start)
-        return totals.values_list("account", "calls", "errors").order_by(f"-{first}", "account")
-    rows = scope.tallies().filter(whose).values_list("account")
-    sums = rows.annotate(total=Sum("calls"), errors=Sum("calls", filter=scope.failed, default=0))
-    ranked: QuerySet[Any] = sums.order_by("-total" if first == "calls" else "-errors", "account")
-    return ranked
+def _totals(scope: Scope) -> QuerySet[Any]:
+    rows = Total.objects.filter(scope.whose, start=scope.period.start)
+    return rows.values_list("account", "calls", "errors")
+
+
+def _summed(rows: QuerySet[Any], scope: Scope) -> QuerySet[Any]:
+    errors = Sum("calls", filter=scope.failed, default=0)
+    sums: QuerySet[Any] = rows.annotate(total=Sum("calls"), errors=errors)
+    return sums
+
+
+def _of_accounts(rows: QuerySet[Any]) -> list[Share]:
+    accounts = Account.objects.in_bulk([pk for pk, _, _ in rows])
+    return [
+        Share(accounts[pk].name, calls, errors, accounts[pk])
+        for pk, calls, errors in rows
+        if pk in accounts
+    ]
 
 
 def by_column(scope: Scope, column: str) -> list[Share]:
     """By "application" or by "operation"."""
-    rows = scope.own().values_list(column)
-    sums = rows.annotate(total=Sum("calls"), errors=Sum("calls", filter=scope.failed, default=0))
+    sums = _summed(scope.own().values_list(column), scope)
     return [Share(*row) for row in sums.order_by("-errors", "-total", column)]
 
 
@@ -85,9 +95,8 @@ def by_key(scope: Scope, accounts: list[Account]) -> list[Share]:
     by_id = {account.pk: account for account in accounts}
     labels = keys.labels(by_id)
     rows = scope.tallies().filter(account__in=by_id).values_list("account", "key")
-    sums = rows.annotate(total=Sum("calls"), errors=Sum("calls", filter=scope.failed, default=0))
     shares: dict[tuple[int, str], Share] = {}
-    for pk, key, calls, errors in sums:
+    for pk, key, calls, errors in _summed(rows, scope):
         name = labels.get((pk, key), key)
         kept = shares.get((pk, name)) or Share(name, 0, 0, by_id[pk])
         shares[pk, name] = replace(kept, calls=kept.calls + calls, errors=kept.errors + errors)
@@ -98,7 +107,7 @@ def breakers(scope: Scope, limit: int | None) -> list[Breaker]:
     """Callers that broke the vendor's rules on retries: the worst, of the worst accounts."""
     totals = Total.objects.filter(start=month_of(scope.period.start).start, breaches__gt=0)
     worst = totals.order_by("-breaches", "account").values("account")[:limit]
-    whose = Q(account=scope.account_id) if scope.account_id else Q(account__in=worst)
+    whose = scope.whose or Q(account__in=worst)
     rows = scope.tallies().filter(BREACHED, whose).values_list("account", "application", "key")
     sums = rows.annotate(Sum("futile"), Sum("hasty"), all=Sum("futile") + Sum("hasty"))
     return _named(list(sums.order_by("-all", "account", "application", "key")[:limit]))

@@ -33,6 +33,10 @@ class Scope:
         return HOUR if self.period.end - self.period.start <= 2 * DAY else DAY
 
     @property
+    def whose(self) -> Q:
+        return Q(account=self.account_id) if self.account_id else Q()
+
+    @property
     def callers(self) -> Q:
         """Leaves out the code, since a share of calls counts the calls that had none."""
         chosen = {"application": self.application, "operation": self.operation}
@@ -63,7 +67,7 @@ class Scope:
         rows = PollError.objects.filter(hour__gte=self.period.start, hour__lt=self.period.end)
         if self.callers:
             return rows.none()
-        return rows.filter(self.failed, Q(account=self.account_id) if self.account_id else Q())
+        return rows.filter(self.failed, self.whose)
 
 
 @dataclass(frozen=True, slots=True)

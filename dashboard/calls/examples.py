@@ -48,8 +48,7 @@ def _recent(scope: Scope, sums: Q, count: Combinable, calls: Q, limit: int) -> l
         return []
     when = Q(*(Q(time__range=span) for span in spans), _connector=Q.OR)
     when &= Q(time__range=(spans[-1][0], spans[0][1]))
-    whose = Q(account=scope.account_id) if scope.account_id else Q()
-    return _latest(Call.objects.filter(when, whose, scope.callers, calls), limit)
+    return _latest(Call.objects.filter(when, scope.whose, scope.callers, calls), limit)
 
 
 def _latest(calls: QuerySet[Call], limit: int) -> list[Call]:

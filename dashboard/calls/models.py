@@ -124,14 +124,14 @@ class DayTally(Tally):
     pk = models.CompositePrimaryKey(*TALLY_KEY)
 
     class Meta:
-        indexes = (models.Index(fields=["start"], name="accounts_of_a_day"),)
+        indexes = (models.Index(fields=["start", "code"], name="accounts_of_a_day"),)
 
 
 class MonthTally(Tally):
     pk = models.CompositePrimaryKey(*TALLY_KEY)
 
     class Meta:
-        indexes = (models.Index(fields=["start"], name="accounts_of_a_month"),)
+        indexes = (models.Index(fields=["start", "code"], name="accounts_of_a_month"),)
 
 
 class Total(OfAccount):

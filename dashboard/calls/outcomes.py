@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from dashboard.calls.errors import Scope
 from dashboard.calls.models import Job
@@ -23,7 +23,7 @@ class Outcomes:
 
 def outcomes(scope: Scope, now: datetime) -> Outcomes:
     jobs = Job.objects.filter(
-        Q(account=scope.account_id) if scope.account_id else Q(),
+        scope.whose,
         started_at__gte=scope.period.start,
         started_at__lt=scope.period.end,
     )

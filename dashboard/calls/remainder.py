@@ -17,6 +17,8 @@ from dashboard.core.periods import Period
 from dashboard.usage.models import Month
 
 NOTABLE_PERCENT = 2
+# Fewer may be calls under way at the reading: charged already, and not yet reported.
+NOTABLE_UNITS = 5
 
 # Whole minutes from the sums, and the rest of the reading's own minute call by call.
 _UNITS_SINCE = """
@@ -89,12 +91,13 @@ class QuotaUse:
 
     @property
     def is_within_doubt(self) -> bool:
-        return abs(self.remainder or 0) <= self.doubtful
+        return abs(self.excess) <= self.doubtful
 
     @property
     def is_notable(self) -> bool:
         has_excuse = self.is_within_doubt or self.may_predate_reports
-        return self.percent >= NOTABLE_PERCENT and not has_excuse
+        is_large = self.percent >= NOTABLE_PERCENT and -self.excess >= NOTABLE_UNITS
+        return is_large and not has_excuse
 
 
 def quota_uses(account_ids: list[int], month: Period, now: datetime) -> list[QuotaUse]:

@@ -53,7 +53,16 @@ def test_all_accounts_are_the_sum_of_each_until_one_is_deleted(acme):
     assert Call.objects.count() == errors.calls(Scope(JANUARY)) == 1
     assert errors.timeline(Scope(JANUARY), "application").by_code["gone"][17] == 1
     assert error_counts() == {(404, "gone"): 1}
-    assert [share.name for share in callers.by_account(Scope(JANUARY), "calls", None)] == ["acme"]
+    assert [share.name for share in callers.reporters(Scope(JANUARY), None)] == ["acme"]
+
+
+@pytest.mark.parametrize(("limit", "count"), [(1, 1), (None, 2)])
+def test_accounts_are_ranked_by_a_code_with_all_their_calls_beside_it(acme, limit, count):
+    make_account("few"), make_account("none")
+    store(event(500, "a"), event(500, "a"), event(), event(500, "a", account="few"))
+    store(*(event(404, "b", account=name) for name in ("few", "few", "few", "none")))
+    shares = callers.by_account(Scope(JANUARY, code="a"), limit)
+    assert [(s.name, s.errors, s.calls) for s in shares] == [("acme", 2, 3), ("few", 1, 4)][:count]
 
 
 @pytest.mark.parametrize("seed", range(6))

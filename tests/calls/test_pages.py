@@ -145,6 +145,14 @@ def test_use_goes_unexplained_after_an_accounts_applications_fall_silent(acme, v
     assert "unexplained" not in viewer.get("/calls/?month=2026-11").text
 
 
+def test_a_remainder_from_an_old_reading_says_how_old(acme, viewer, clock):
+    store(event(time="2026-12-20T00:00:00Z"), event(after=-60))
+    record(acme, NOW, search=(1, 1000))
+    assert "as of" not in viewer.get("/calls/").text
+    clock.shift(3601)
+    assert "as of 18 Jan 09:30 UTC" in viewer.get("/calls/").text
+
+
 def test_a_batch_is_found_by_its_label(acme, viewer):
     store(event(batch="night"), event(500, batch="night"), event(batch="day"))
     [run] = viewer.get("/calls/search/?q=night").context["runs"]

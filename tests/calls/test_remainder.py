@@ -32,6 +32,13 @@ def test_the_remainder_counts_only_charged_calls_up_to_the_reading(acme):
     assert (use.since_reading, use.remainder, use.doubtful, use.is_notable) == (2, 8, 1, True)
 
 
+@pytest.mark.parametrize(("used", "is_notable"), [(4, False), (5, True)])
+def test_a_few_calls_under_way_at_the_reading_are_not_flagged(acme, used, is_notable):
+    store(event(time=DECEMBER))
+    read(acme, 0, search=used)
+    assert use_of(acme).is_notable == is_notable
+
+
 def test_a_failed_job_is_refunded_and_one_with_no_outcome_is_in_doubt(acme):
     store(event(time=DECEMBER), *(submit(job, after=-2000) for job in "abc"))
     store(check("a", "failed", after=-1900), check("b", "succeeded"))

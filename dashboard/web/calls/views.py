@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -22,6 +22,7 @@ from dashboard.web.errors.filters import read_filters, text
 
 ACCOUNTS = 25
 ROWS = 8
+OLD_READING = timedelta(hours=1)
 
 
 @allow(Role.VIEWER)
@@ -86,6 +87,7 @@ def _all_accounts(shares: list[Share], scope: Scope, now: datetime) -> dict[str,
     uses = {(use.account_id, use.operation): use for use in found}
     return {
         "users": [(s, [uses.get((pk, each)) for each in METERED]) for pk, s in shown.items()],
+        "old_before": min(now, scope.period.end) - OLD_READING,
         "more_users": len(shares) > ACCOUNTS,
     }
 

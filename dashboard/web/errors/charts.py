@@ -1,12 +1,17 @@
 """Errors by code over time, stacked."""
 
+from bisect import bisect
 from collections.abc import Mapping, Sequence
+
+from django.utils import timezone
 
 from dashboard.calls.errors import HOUR, Scope, Timeline
 from dashboard.web import charts
 from dashboard.web.charts import SERIES_COLOURS, Chart, Figure
 
 REST = "all other codes"
+# The axis stops at now, unless that leaves too few bars to look like a chart.
+FEWEST_STEPS = 7
 
 
 def counts(chart_id: str, title: str, scope: Scope, timeline: Timeline, csv_url: str) -> Chart:
@@ -31,7 +36,7 @@ def shares(chart_id: str, scope: Scope, timeline: Timeline, csv_url: str) -> Cha
     figure["layout"]["yaxis"] = {"ticksuffix": "%"}
     errors = sum(map(sum, timeline.by_code.values()))
     summary = f"{errors:,} of {sum(timeline.calls):,} calls."
-    return Chart(chart_id, f"Share of calls {_per(scope)}", summary, figure, csv_url)
+    return Chart(chart_id, f"Share of calls that failed, {_per(scope)}", summary, figure, csv_url)
 
 
 def colours(timeline: Timeline) -> dict[str, str]:
@@ -70,7 +75,10 @@ def _figure(
         for index, (code, values) in enumerate(series.items())
     ]
     written = "%H:%M" if scope.step == HOUR else "%-d %b"
-    ends = (timeline.starts[0] - scope.step / 2, timeline.starts[-1] + scope.step / 2)
+    # A report from a fast clock may lie ahead of now.
+    used = (n for values in series.values() for n, value in enumerate(values) if value)
+    last = max(bisect(timeline.starts, timezone.now()) - 1, FEWEST_STEPS - 1, *used)
+    ends = (timeline.starts[0] - scope.step / 2, timeline.starts[0] + (last + 0.5) * scope.step)
     xaxis = {"type": "date", "range": list(map(charts.stamp, ends))}
     xaxis |= {"tickformat": written, "hoverformat": written}
     return {"data": data, "layout": {"barmode": "stack", "showlegend": False, "xaxis": xaxis}}

@@ -42,10 +42,10 @@ def _table(name: str, scope: Scope) -> Table:
             shares = callers.by_column(scope, name)
             return (name, "calls", "errors"), ((s.name, s.calls, s.errors) for s in shares)
         case "account":
-            shares = callers.by_account(scope, "errors", None)
+            shares = callers.by_account(scope, None)
             return (name, "calls", "errors"), ((s.name, s.calls, s.errors) for s in shares)
         case "key":
-            accounts = [s.account for s in callers.by_account(scope, "errors", None) if s.account]
+            accounts = [s.account for s in callers.by_account(scope, None) if s.account]
             values = attrgetter("account.name", "name", "calls", "errors")
             return ("account", name, "calls", "errors"), map(
                 values, callers.by_key(scope, accounts)

@@ -42,7 +42,7 @@ def errors_page(request: HttpRequest) -> HttpResponseBase:
 
 
 def _breakdowns(scope: Scope) -> list[dict[str, Any]]:
-    accounts = callers.by_account(scope, "errors", ROWS + 1)
+    accounts = callers.by_account(scope, ROWS + 1)
     tables = {
         "account": accounts,
         "application": callers.by_column(scope, "application"),
