@@ -243,7 +243,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "indexes": [models.Index(fields=["start"], name="accounts_of_a_day")],
+                "indexes": [models.Index(fields=["start", "code"], name="accounts_of_a_day")],
             },
         ),
         migrations.CreateModel(
@@ -461,7 +461,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "indexes": [models.Index(fields=["start"], name="accounts_of_a_month")],
+                "indexes": [models.Index(fields=["start", "code"], name="accounts_of_a_month")],
             },
         ),
     ]
