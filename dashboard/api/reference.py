@@ -1,5 +1,10 @@
 """The OpenAPI document, flattened for templates/api/reference.html."""
 
+import re
+
+from django.utils.html import escape
+from django.utils.safestring import mark_safe
+
 from dashboard.core.document import Json
 
 
@@ -8,9 +13,9 @@ def reference(openapi: Json) -> Json:
         {
             "method": method.upper(),
             "path": path,
-            "description": operation.get("description", ""),
+            "description": _prose(operation),
             "parameters": [
-                (each["name"], _type(each["schema"]), each["required"])
+                (each["name"], _parameter(each["schema"]), each["required"])
                 for each in operation["parameters"]
             ],
             "body": _fields(_events(operation)),
@@ -20,11 +25,23 @@ def reference(openapi: Json) -> Json:
         for method, operation in methods.items()
     ]
     shapes = [
-        (name, schema.get("description", ""), _fields(schema))
+        (name, _prose(schema), _fields(schema))
         for name, schema in openapi["components"]["schemas"].items()
         if "properties" in schema and not name.endswith("Choice")
     ]
     return {"operations": operations, "shapes": shapes}
+
+
+def _prose(described: Json) -> str:
+    return mark_safe(
+        re.sub("`(.+?)`", r"<code>\1</code>", escape(described.get("description", "")))
+    )
+
+
+def _parameter(schema: Json) -> str:
+    """A parameter is left out rather than null."""
+    kind = _type(schema).removesuffix(" or null")
+    return f"{kind}, such as {schema['examples'][0]}" if "examples" in schema else kind
 
 
 def _events(operation: Json) -> Json:

@@ -169,3 +169,4 @@ def test_the_reference_page_lists_every_route(admin_client):
     paths = admin_client.get("/api/v1/openapi.json").json()["paths"]
     assert len(paths) == 8
     assert all(path in page for path in paths)
+    assert "`" not in page

@@ -21,12 +21,16 @@ class PlainAdmin(admin.ModelAdmin[Model]):
     list_per_page = 50
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
+    empty_value_display = "–"
     # The filters that the list's menus, or links from other pages, put in its address.
     lookups: tuple[str, ...] = ()
 
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
         """Django would filter by any column, and so spell out a password's hash."""
         return lookup in self.lookups and "\0" not in value
+
+    def get_action_choices(self, request: HttpRequest, default_choices: Any = None) -> Any:
+        return super().get_action_choices(request, [("", "Choose one")])
 
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
         return super().get_search_results(request, queryset, search_term.replace("\0", ""))

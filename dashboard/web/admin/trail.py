@@ -112,7 +112,7 @@ class TrailAdmin(PlainAdmin[LogEntry]):
 
     def details(self, entry: LogEntry) -> str:
         changes = ((label, _folded(text)) for label, text in _changes(entry))
-        said = '<div><span class="muted">{}:</span> {}</div>'
+        said = '<div class="change"><span class="muted">{}:</span> {}</div>'
         return format_html_join("", said, changes) or entry.changes_text
 
 
@@ -125,7 +125,7 @@ def _row(entry: Any) -> tuple[object, ...]:
 
 
 def _who(entry: LogEntry) -> str:
-    return str(entry.cid or entry.actor or "Quotaboard")
+    return str(entry.actor or entry.cid or "Quotaboard")
 
 
 def _kind(entry: LogEntry) -> Any:

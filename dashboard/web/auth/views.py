@@ -4,7 +4,12 @@ from axes.utils import reset as lift_lockout
 from django import forms
 from django.conf import settings
 from django.contrib import auth, messages
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm
+from django.contrib.auth.forms import (
+    AuthenticationForm,
+    PasswordChangeForm,
+    SetPasswordForm,
+    UserCreationForm,
+)
 from django.contrib.auth.views import LoginView
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -13,6 +18,10 @@ from django.views.decorators.cache import never_cache
 from accounts import audit, signin
 from accounts.access import allow, public
 from accounts.models import Role, User
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {"invalid_login": "That username and password do not match."}
 
 
 class FirstAdminForm(UserCreationForm[User]):
@@ -34,7 +43,10 @@ def sign_in(request: HttpRequest) -> HttpResponseBase:
         "demo": settings.DEMO,
         "nobody_yet": not User.objects.exists(),
     }
-    return LoginView.as_view(template_name="auth/login.html", extra_context=context)(request)
+    page = LoginView.as_view(
+        template_name="auth/login.html", form_class=SignInForm, extra_context=context
+    )
+    return page(request)
 
 
 @public

@@ -64,7 +64,7 @@ def report_page(request: HttpRequest) -> HttpResponse:
 
 
 def _cells(line: Line) -> dict[str, object]:
-    name, currency, percent = line.row.meter, line.row.currency, line.meter.percent
+    name, currency = line.row.meter, line.row.currency
 
     def amount(value: Decimal) -> str:
         return wording.money(value, currency) if name == OVERAGE else wording.number(value)
@@ -73,7 +73,7 @@ def _cells(line: Line) -> dict[str, object]:
         "account": line.account,
         "label": wording.label(name),
         "usage": wording.usage(name, line.meter, currency),
-        "percent": "–" if percent is None else wording.percent(percent),
+        "meter": line.meter,
         "before": "not tracked" if line.before is None else amount(line.before),
         "change": _signed(line.change, amount),
         "read_early": line.read_early and wording.instant(line.row.last_at),

@@ -6,10 +6,10 @@ from django.test.utils import CaptureQueriesContext
 
 from accounts import audit
 from accounts.models import ApiKey, Role
-from dashboard.alerts.models import Rule
+from dashboard.alerts.models import Rule, Silence
 from dashboard.keys import lifecycle
 from dashboard.runtime.keys import forget_unreadable_secrets
-from tests.factories import make_account, make_channel, make_key, make_user
+from tests.factories import at, make_account, make_channel, make_key, make_user
 from tests.fixtures.pages import downloaded, words
 
 TRAIL = "/admin/auditlog/logentry/"
@@ -22,9 +22,11 @@ def test_changes_read_as_they_do_on_the_pages(admin_client):
     user.save()
     make_channel("email", "ops@example.com", teams=["Търсене", "b"])
     Rule.objects.create(kind="quota_level", values=[Decimal(57), Decimal("99.5")])
+    Silence.objects.create(reason="Move", ends_at=at("2027-03-01 10:00:00.5"))
     page = words(admin_client.get(TRAIL))
     for said in ("Role: Viewer → Admin", "Password: set", "Teams: Търсене, b", "Numbers: 57, 99.5"):
         assert said in page
+    assert "Ends at: 1 Mar 2027 10:00 UTC" in page
     for raw in ("None", "True", "encrypted_", "Decimal"):
         assert raw not in page
 
