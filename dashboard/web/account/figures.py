@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from dashboard.core import wording
 from dashboard.usage import series
@@ -102,15 +102,16 @@ def monthly(history: MeterHistory, now: datetime) -> Figure:
     layout = {
         "xaxis": marks.month_axis(list(history.months)),
         "yaxis": _amounts(history, currencies.pop() if len(currencies) == 1 else None),
-        "annotations": [
-            {"x": index, "y": 0, "yref": "paper", "yanchor": "bottom", "showarrow": False}
-            | {"text": "not tracked", "textangle": -90}
-            for index, totals in enumerate(history.months.values())
-            if not totals
-        ],
+        "shapes": [marks.untracked(run[0], run[-1]) for run in _untracked_runs(history)],
         "barmode": "relative",
     }
     return marks.figure(data, layout)
+
+
+def _untracked_runs(history: MeterHistory) -> Iterator[list[int]]:
+    for tracked, run in groupby(enumerate(history.months.values()), lambda each: bool(each[1])):
+        if not tracked:
+            yield [index for index, _ in run]
 
 
 def _unknown_days(history: MeterHistory, now: datetime) -> Iterator[datetime]:

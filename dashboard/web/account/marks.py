@@ -12,6 +12,10 @@ USED, FAINT, LIMIT = "var(--series-1)", "var(--series-8)", "var(--critical)"
 HALF_DAY = timedelta(hours=12)
 DAY_MS = 86_400_000
 CHARACTER_PX = 7
+SHADE: Figure = {
+    **{"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"},
+    **{"fillcolor": "var(--shade)", "line": {"width": 0}},
+}
 
 
 def figure(data: list[Figure], layout: Figure) -> Figure:
@@ -61,8 +65,13 @@ def plain(value: Decimal | None) -> float | None:
 
 
 def shade(start: datetime, end: datetime) -> Figure:
-    span = {"type": "rect", "x0": stamp(start), "x1": stamp(end), "yref": "paper", "y0": 0, "y1": 1}
-    return span | {"fillcolor": "var(--shade)", "line": {"width": 0}, "layer": "below"}
+    return SHADE | {"x0": stamp(start), "x1": stamp(end)}
+
+
+def untracked(first: int, last: int) -> Figure:
+    """Over these places on a month axis."""
+    label = {"text": "not tracked", "textangle": 0 if last - first > 2 else -90}
+    return SHADE | {"x0": first - 0.5, "x1": last + 0.5, "label": label}
 
 
 def date_axis(start: datetime, end: datetime, hover: str) -> Figure:

@@ -116,6 +116,8 @@ def test_a_month_before_the_account_was_added_is_not_tracked(visit, clock):
     assert "January 2027 900 of 1,000 December 2026 not tracked" in words(response)
     assert "short of the invoice" not in words(response)
     assert traces(response, "monthly-0")["Total"] == {"Jan 2027": 900}
+    [shade] = figures(response)["monthly-0"]["layout"]["shapes"]
+    assert (shade["x0"], shade["x1"], shade["label"]["text"]) == (-0.5, 10.5, "not tracked")
     december = downloaded(visit(acme, "monthly.csv?month=2027-01"))[-2]
     assert (december["month"], december["used"], december["note"]) == ("2026-12", "", "not tracked")
 

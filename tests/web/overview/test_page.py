@@ -117,7 +117,7 @@ def test_an_alert_that_the_bars_do_not_explain_is_shown_beside_them(viewer, vend
 
 def test_an_account_that_was_never_read_is_not_called_well(viewer):
     make_account()
-    assert "1 of 1 account has no current reading" in words(viewer.get("/"))
+    assert "1 account has no current reading" in words(viewer.get("/"))
     assert downloaded(viewer.get("/accounts.csv"))[0]["used"] == ""
 
 
