@@ -20,6 +20,11 @@ from django.core.management.base import BaseCommand
 from dashboard.core.refusal import Refusal
 
 DJANGO_COMMANDS_WITHOUT_DATABASE = {"check", "diffsettings", "findstatic", "makemigrations"}
+# In a command's help, these would outnumber its own options.
+DJANGO_OPTIONS = {
+    *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
+    *("--no-color", "--force-color", "--skip-checks"),
+}
 
 
 def main() -> None:
@@ -50,6 +55,7 @@ def _dispatch(arguments: list[str]) -> None:
     gc.disable()  # what start-up creates is no garbage, and searching it takes time
     django.setup()
     gc.freeze()
+    gc.set_threshold(20_000)  # by default, each batch of polls or rows is searched many times
     gc.enable()
     match arguments:
         case [] | ["help" | "--help" | "-h"]:
@@ -71,7 +77,9 @@ def _list_commands() -> None:
 def _load(name: str) -> BaseCommand:
     if name not in get_commands():
         raise Refusal(f"There is no command {name!r}; `quotaboard help` lists them.")
-    return load_command_class(get_commands()[name], name)
+    command = load_command_class(get_commands()[name], name)
+    command.suppressed_base_arguments = DJANGO_OPTIONS
+    return command
 
 
 def _run(name: str, arguments: list[str]) -> None:

@@ -22,7 +22,6 @@ _home = Home(_config.home)
 HOME = _config.home
 DEMO = _config.demo
 POLL_SECONDS = _config.poll_seconds
-TICK_SECONDS = min(3.0, POLL_SECONDS / 2)
 SWEEP_SECONDS = min(15, 2 * POLL_SECONDS)
 REMIND_MINUTES = _config.remind_minutes
 SNAPSHOT_DAYS = _config.snapshot_days

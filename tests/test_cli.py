@@ -10,7 +10,8 @@ from tests.running import free_port
 
 def test_commands_that_need_no_database_leave_the_home_alone(install):
     assert "import_accounts" in install.run("help")
-    assert "--role" in install.run("up", "--help")
+    options = install.run("up", "--help")
+    assert "--role" in options and "--pythonpath" not in options
     assert "no command 'stats'" in install.refusal("stats")
     assert "QUOTABOARD_POLL_SECONDS" in install.refusal("status", POLL_SECONDS="soon")
     assert not install.home.exists()

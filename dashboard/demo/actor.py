@@ -107,7 +107,7 @@ class Actor:
         elif night in step:
             self.traffic.batch(night, f"nightly-{night:%m%d}")
         elif self._showcase in step:
-            self.traffic.batch(self._showcase, f"reindex-{night:%m%d}")
+            self.traffic.batch(self._showcase, f"reindex-{night:%m%d}", duplicate=True)
 
 
 def _on_the_hour(moment: datetime) -> datetime:

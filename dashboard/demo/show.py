@@ -28,7 +28,9 @@ class Show:
         logger.info("Making up a year of history.")
         self.actors = seeding.seed(self.vendor, timezone.now())
         User.objects.create_user("demo", role=Role.ADMIN)
-        print(f"Enter the demo, with no password, at {settings.SITE_URL}/auth/demo/", flush=True)
+
+    def invitation(self) -> str:
+        return f"Enter the demo, with no password, at {settings.SITE_URL}/auth/demo/"
 
     def run(self) -> None:
         with self.vendor:

@@ -70,7 +70,7 @@ class Traffic:
     def batch_size(self) -> Counter[str]:
         return Counter(documents=self.random.randint(90, 150), answers=4)
 
-    def batch(self, start: datetime, label: str) -> None:
+    def batch(self, start: datetime, label: str, *, duplicate: bool = False) -> None:
         """A run that goes as fast as it can, and so meets the per-minute limit."""
         at, this_minute = start, 0
         for quota in self.batch_size().elements():
@@ -84,8 +84,9 @@ class Traffic:
                 at, this_minute = task.at, 1
             if self.random.random() < 0.02:
                 self._fail(task, "documents", "document_not_found")
-            elif quota == "answers" and self.random.random() < 0.1:
+            elif quota == "answers" and (duplicate or self.random.random() < 0.1):
                 self._answer_twice(task)
+                duplicate = False
             else:
                 self._do(task, quota)
 

@@ -35,9 +35,14 @@ def serve(
     *,
     roles: Collection[str] = ROLES,
     prepare: Action | None = None,
+    invitation: Callable[[], str] | None = None,
     extra: Mapping[str, Action] | None = None,
 ) -> None:
-    """Run until stopped. `prepare` gets the ready database; each of `extra` is one more child."""
+    """Run until stopped.
+
+    `prepare` gets the ready database, `invitation` says how to get in, and each of `extra` is one
+    more child.
+    """
     home = Home(settings.HOME)
     home.create()
     allow_many_open_files()
@@ -49,7 +54,10 @@ def serve(
         if prepare:
             prepare()
         children = {**(extra or {}), **_load(roles, listener)}
-        greeting = _greeting() if listener else f"Quotaboard is running: {', '.join(roles)}."
+        greeting = f"Quotaboard is running: {', '.join(roles)}."
+        if listener:
+            way_in = (invitation or _invite_first_admin)()
+            greeting = f"Quotaboard is running at {settings.SITE_URL}\n{way_in}".strip()
         close_connections()  # a fork must not share them
         Supervisor(children).run(
             on_start=partial(print, greeting, flush=True), on_check=partial(_revive, embedded)
@@ -88,11 +96,9 @@ def _load(roles: Collection[str], listener: socket.socket | None) -> dict[str, A
     return {role: children[role] for role in roles}
 
 
-def _greeting() -> str:
-    lines = [f"Quotaboard is running at {settings.SITE_URL}"]
-    if link := first_admin_link():
-        lines.append(f"Create the first admin with this one-time link: {link}")
-    return "\n".join(lines)
+def _invite_first_admin() -> str:
+    link = first_admin_link()
+    return f"Create the first admin with this one-time link: {link}" if link else ""
 
 
 def _revive(embedded: EmbeddedPostgres | None) -> None:

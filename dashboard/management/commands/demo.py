@@ -29,6 +29,12 @@ class Command(BaseCommand):
         show = Show()
         try:
             # Loopback only, since whoever reaches it may enter as its admin.
-            serve("127.0.0.1", port, prepare=show.prepare, extra={"vendor": show.run})
+            serve(
+                "127.0.0.1",
+                port,
+                prepare=show.prepare,
+                invitation=show.invitation,
+                extra={"vendor": show.run},
+            )
         finally:
             homes.remove(home)
