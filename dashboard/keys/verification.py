@@ -10,10 +10,14 @@ from django.utils import timezone
 from accounts.models import ApiKey
 from accounts.models.key import ApiKeyQuerySet
 from dashboard import vendor
+from dashboard.core import wording
 from dashboard.core.codes import advice
 from dashboard.core.failures import Failure, Remedy
+from dashboard.core.mapping import Unreadable
+from dashboard.core.readings import Meter
 from dashboard.core.refusal import Refusal
 from dashboard.keys import lifecycle
+from dashboard.usage import bodies, status
 from dashboard.usage.connection import probe
 from dashboard.usage.models import AccountState
 
@@ -47,6 +51,10 @@ def verify(key: ApiKey) -> Result:
     if failure and failure.remedy is Remedy.PARK and failure.status == 401:
         lifecycle.confirm_revoked(ApiKey.objects.filter(pk=key.pk))
     key.refresh_from_db()
+    if isinstance(outcome, vendor.Response) and (doubt := _doubt(key, outcome.text)):
+        return Result(
+            False, f"The vendor accepts this key, but it may be another account's: {doubt}"
+        )
     return _result(key, failure)
 
 
@@ -82,6 +90,29 @@ def _claim(pk: int, now: datetime) -> ApiKey | None:
     if not unclaimed.update(verify_requested=False, verify_at=now + RETRY_AFTER):
         return None
     return ApiKey.objects.select_related("account__provider").filter(pk=pk).first()
+
+
+def _doubt(key: ApiKey, body: str) -> str | None:
+    """How the key's answer departs from the account's fresh reading. Bodies name no account."""
+    now = timezone.now()
+    [standing] = status.statuses(status.ranked(now).filter(pk=key.account_id), now)
+    if standing.reading is None or standing.is_old or not key.in_service:
+        return None
+    try:
+        answer, _ = bodies.read(key.account.provider, body, ())
+    except Unreadable:
+        return None
+    for name, ours in standing.reading.quotas.items():
+        if (theirs := answer.quotas.get(name)) and not _alike(ours, theirs):
+            said, known = (wording.usage(name, each) for each in (theirs, ours))
+            return f"it reads {name} as {said}, and {key.account} was just at {known}."
+    return None
+
+
+def _alike(one: Meter, other: Meter) -> bool:
+    """Near enough for two readings a poll apart."""
+    slack = max(one.used, other.used, one.limit or 0) / 20
+    return one.limit == other.limit and abs(one.used - other.used) <= slack
 
 
 def _next_check(failure: Failure | None, now: datetime) -> datetime | None:

@@ -87,11 +87,11 @@ class Report:
     def is_over(self) -> bool:
         return self.period.end <= self.now
 
-    def rows(self, back: int = 0, months: int = 1) -> QuerySet[Month]:
+    def rows(self, months: int = 1) -> QuerySet[Month]:
         return Month.objects.filter(
             self.scope,
-            period_start__gte=month_of(self.period.start, 1 - back - months).start,
-            period_start__lt=month_of(self.period.start, -back).end,
+            period_start__gte=month_of(self.period.start, 1 - months).start,
+            period_start__lt=self.period.end,
         )
 
     def accounts(self) -> QuerySet[Account]:
@@ -177,14 +177,16 @@ class Report:
         return sorted(errors.totals(errors.Scope(self.period)), key=lambda each: -each.count)
 
     def misfits(self) -> tuple[list[Misfit], list[Misfit]]:
-        """Those used up and those far under, the clearest first, by whole months only."""
+        """Those used up and those far under, the clearest first. None until the month is over."""
+        if not self.is_over:
+            return [], []
         # A month that was cut short says nothing of being under.
         under = Q(
             used__lte=ExpressionWrapper(F("limit") * FAR_UNDER, DecimalField()),
             last_at__gte=F("period_end") - series.DAY,
         )
         habitual = (
-            self.rows(back=0 if self.is_over else 1, months=HABIT_MONTHS)
+            self.rows(months=HABIT_MONTHS)
             .filter(Q(used__gte=F("limit")) | under, ~SPEND, limit__gt=0)
             .values_list("account_id", "account__name", "meter")
             .annotate(lowest=Min(PERCENT), highest=Max(PERCENT))

@@ -37,6 +37,16 @@ def test_each_key_is_verified_once_a_day_and_one_of_an_account_at_a_time(acme, v
     assert acme.polls == 3
 
 
+def test_another_accounts_key_is_accepted_with_a_warning(acme, vendor):
+    poll_all()
+    acme.used["search"] = 20
+    assert verification.verify(make_key(acme.row, vendor.add_key(acme))).as_hoped
+    stranger = vendor.add("other", used={"search": 700})
+    result = verification.verify(make_key(acme.row, stranger.key))
+    assert not result.as_hoped
+    assert "search as 700 of 1,000, and acme was just at 0 of 1,000" in result.sentence
+
+
 def test_a_rejected_key_is_parked_and_sent_again_only_when_asked(acme, after):
     acme.fail("invalid_api_key")
     after(days=1)

@@ -127,6 +127,7 @@ def test_a_habit_takes_three_whole_months(admin_client):
         ("used up", "hungry", "search", "100", "150"),
         ("far under", "idle", "search", "0", "25"),
     ]
+    assert download(admin_client, "habits", month="2027-02") == []
 
 
 def test_the_page_asks_no_more_for_more_accounts(admin_client, django_assert_max_num_queries):
