@@ -23,7 +23,7 @@ DJANGO_COMMANDS_WITHOUT_DATABASE = {"check", "diffsettings", "findstatic", "make
 # In a command's help, these would outnumber its own options.
 DJANGO_OPTIONS = {
     *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
-    *("--no-color", "--force-color", "--skip-checks"),
+    *("--no-color", "--force-color"),
 }
 
 
@@ -79,6 +79,7 @@ def _load(name: str) -> BaseCommand:
         raise Refusal(f"There is no command {name!r}; `quotaboard help` lists them.")
     command = load_command_class(get_commands()[name], name)
     command.suppressed_base_arguments = DJANGO_OPTIONS
+    command.requires_system_checks = []  # they import every page; CI runs them
     return command
 
 
@@ -89,7 +90,7 @@ def _run(name: str, arguments: list[str]) -> None:
     command = _load(name)
     command._called_from_command_line = True  # type: ignore[attr-defined]
     options = vars(command.create_parser("quotaboard", name).parse_args(arguments))
-    options["skip_checks"] = True  # they import every page; CI runs them
+    options["skip_checks"] = True  # which some of Django's commands read for themselves
     if name == "makemigrations":  # or it would look for a database to compare histories with
         db.connection.settings_dict["ENGINE"] = "django.db.backends.dummy"
     needs_database = getattr(

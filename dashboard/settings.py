@@ -63,7 +63,7 @@ SITE_URL = _config.url or _home.read("address") or "http://127.0.0.1:8000"
 ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname or "", "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [_config.url] if _config.url else []
 # Browsers share cookies between ports, so a demo would otherwise sign its visitor out of the rest.
-SESSION_COOKIE_NAME = "quotaboard_demo" if DEMO else "quotaboard"
+SESSION_COOKIE_NAME = "quotaboard_demo_session" if DEMO else "quotaboard_session"
 SILENCED_SYSTEM_CHECKS = ["axes.W006"]  # sign-in is throttled by name on purpose
 if SITE_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")

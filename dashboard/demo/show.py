@@ -12,6 +12,7 @@ from dashboard.core.periods import Period
 from dashboard.demo import seeding
 from dashboard.demo.actor import Actor
 from dashboard.demo.standin.server import StandIn
+from dashboard.usage import pulse
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ class Show:
         logger.info("Making up a year of history.")
         self.actors = seeding.seed(self.vendor, timezone.now())
         User.objects.create_user("demo", role=Role.ADMIN)
+        pulse.beat(timezone.now())  # or the first page would call the scheduler late
 
     def invitation(self) -> str:
         return f"Enter the demo, with no password, at {settings.SITE_URL}/auth/demo/"

@@ -33,6 +33,7 @@ def test_the_demo_runs_apart_from_the_real_install_and_leaves_nothing(tmp_path, 
         page = httpx.get(re.search(r"\S+/auth/demo/", up.log)[0], follow_redirects=True, timeout=60)
         assert "Demo data" in page.text
         assert "news-monitor" in page.text
+        assert "It has not run yet" not in page.text
         assert settings.SESSION_COOKIE_NAME not in page.history[0].cookies
         up.wait_for(lambda: demo.query(LIVE) == [(10,)] and demo.query(LIVE_ALERT))
         assert sorted(demo.query(STATES)) == [

@@ -12,10 +12,8 @@ USED, FAINT, LIMIT = "var(--series-1)", "var(--series-8)", "var(--critical)"
 HALF_DAY = timedelta(hours=12)
 DAY_MS = 86_400_000
 CHARACTER_PX = 7
-SHADE: Figure = {
-    **{"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"},
-    **{"fillcolor": "var(--shade)", "line": {"width": 0}},
-}
+FULL_HEIGHT: Figure = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+SHADE = FULL_HEIGHT | {"fillcolor": "var(--shade)", "line": {"width": 0}}
 
 
 def figure(data: list[Figure], layout: Figure) -> Figure:
