@@ -2,6 +2,7 @@
 
 import os
 import sys
+from datetime import UTC, datetime
 
 from celery import Celery
 from django.conf import settings
@@ -12,6 +13,7 @@ from dashboard.runtime.queue import QUEUE
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dashboard.settings")
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
+LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 TIDY_SECONDS = 60
 SHORTEST_EXPIRY = 10  # leaves room for the clocks of two machines to differ
 # A tick has a fixed cost, which the accounts that fall due within it share.
@@ -50,6 +52,7 @@ app.conf.update(
         name: {
             "task": f"dashboard.tasks.{name}",
             "schedule": seconds,
+            "last_run_at": LONG_AGO if name == "tick" else None,  # so polling starts at once
             "options": {"expires": max(2 * seconds, SHORTEST_EXPIRY)},
         }
         for name, seconds in INTERVALS.items()

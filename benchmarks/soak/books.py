@@ -1,16 +1,21 @@
 """The product's books against the stand-ins'. A check gives what it covered, and its breaches."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from decimal import Decimal
 from itertools import pairwise
 from statistics import median
 
-from benchmarks.soak.witnesses import announcements
+from benchmarks.soak.witnesses import announcements, crossings_in
 
 # A worker killed this soon after an exchange may not have recorded it.
 RECORDING_SECONDS = 3
 MEMORY_GROWTH_MB = 15
+OVERTAKEN = """
+    SELECT kind, earlier.notice::json ->> 'title' FROM alerts_delivery earlier
+    JOIN alerts_delivery later USING (alert_id, channel_id, message_id)
+    JOIN alerts_channel channel ON channel.id = channel_id
+    WHERE later.revision > earlier.revision AND later.status = 'sent'"""
 
 
 def events(world):
@@ -26,10 +31,11 @@ def totals(world):
 
 
 def crossings(world):
-    breaches = []
+    breaches, overtaken = [], _overtaken(world)
     for name, channel in world.channels.items():
         heard = announcements(channel)
-        breaches += [f"{name} missed {each}" for each in world.crossings if each not in heard]
+        told = heard.keys() | overtaken[name.lower().replace("-", "")]
+        breaches += [f"{name} missed {each}" for each in world.crossings if each not in told]
         breaches += [f"{name} was told of {each}" for each in heard if each not in world.crossings]
     return f"{len(world.crossings)} on each of {len(world.channels)} channels", breaches
 
@@ -105,6 +111,14 @@ CHECKS = {
     "Flat memory": memory,
     "Recovery with no help": recovery,
 }
+
+
+def _overtaken(world):
+    """By kind of channel: levels that went in one message with a worse one, which alone shows."""
+    found = defaultdict(set)
+    for kind, title in world.install.query(OVERTAKEN):
+        found[kind] |= crossings_in(title)
+    return found
 
 
 def _killed_after(world, moment):

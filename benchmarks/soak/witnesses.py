@@ -67,6 +67,13 @@ def announcements(channel):
     heard = defaultdict(list)
     for message in list(channel.messages):
         text = str(message.json) if hasattr(message, "json") else message.text
-        for account, quota, used in set(STANDING.findall(text)):
-            heard[account, quota.lower(), int(used.replace(",", ""))].append(message.at)
+        for crossing in crossings_in(text):
+            heard[crossing].append(message.at)
     return dict(heard)
+
+
+def crossings_in(text):
+    return {
+        (account, quota.lower(), int(used.replace(",", "")))
+        for account, quota, used in STANDING.findall(text)
+    }

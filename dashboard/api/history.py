@@ -1,8 +1,10 @@
 """What accounts have used: by month, by day, and reading by reading."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from typing import cast
 
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -14,7 +16,7 @@ from dashboard.core import document
 from dashboard.core.periods import Period, month_of
 from dashboard.core.readings import OVERAGE
 from dashboard.usage import series, status
-from dashboard.usage.models import Snapshot
+from dashboard.usage.models import Month, Snapshot
 
 router = Router(tags=["history"])
 
@@ -98,7 +100,9 @@ def list_months(request: HttpRequest, choice: Query[MonthsChoice]) -> HttpRespon
         accounts = accounts.filter(pk=find_account(choice.account).pk)
     names = dict(accounts.values_list("pk", "name")[choice.span])
     months = defaultdict(list)
-    for row in series.monthly(list(names), choice.period, choice.months):
+    # Tuples with a Month's attributes, at a third of its cost.
+    rows = series.monthly(list(names), choice.period, choice.months).values_list(named=True)
+    for row in cast(Iterable[Month], rows):
         months[row.account_id].append(
             _counter(row.meter, row.used, row.limit)
             | {

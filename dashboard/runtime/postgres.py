@@ -32,7 +32,7 @@ SERVER_SETTINGS = {
     "port": "5432",
     "unix_socket_directories": ".",
     "shared_buffers": "64MB",
-    "max_wal_size": "256MB",
+    "max_wal_size": "1GB",
     "io_method": "sync",
     "max_logical_replication_workers": "0",
     "random_page_cost": "1.1",

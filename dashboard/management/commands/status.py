@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from dashboard.core import wording
 from dashboard.core.failures import one_line
+from dashboard.core.readings import OVERAGE
 from dashboard.usage import status
 
 HEADER = ("ACCOUNT", "STATE", "READ", "USE")
@@ -38,6 +39,7 @@ def _row(account: status.Status, now: datetime) -> tuple[str, str, str, str]:
         facts = [
             f"{name} {wording.usage(name, meter, reading.overage.currency)}"
             for name, meter in reading.meters.items()
+            if name != OVERAGE or meter.used or reading.overage.enabled is not False
         ]
     if account.error_code:
         facts.append(f"last poll: {account.error_code}")
