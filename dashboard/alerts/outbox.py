@@ -40,7 +40,9 @@ _sending = InHand()
 
 
 def has_work(now: datetime) -> bool:
-    return _ready(now).exists()
+    """Asked on every tick, so the cheap question comes first."""
+    is_due = Delivery.objects.filter(status=PENDING, due_at__lte=now).exists()
+    return is_due and _ready(now).exists()
 
 
 def deliver_due() -> None:

@@ -140,7 +140,8 @@ def _level_alert(case: Case, name: str, meter: Meter, level: Decimal) -> Firing:
     else:
         severity = State.BLOCKED if stops and level >= FULL else State.CRITICAL
     title, body = _standing(case, name, meter), _with_reset(case, *_explanation(case, name, meter))
-    return Firing(_level_kind(name), name, severity, title, body, level)
+    may_be_worse = stops is None and level >= FULL
+    return Firing(_level_kind(name), name, severity, title, body, level, may_be_worse)
 
 
 def _explanation(case: Case, name: str, meter: Meter) -> Iterator[str]:

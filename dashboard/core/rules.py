@@ -123,6 +123,8 @@ class Firing:
     title: str
     body: str
     level: Decimal = Decimal(0)
+    # The vendor left out what would tell if it is worse, so it is no sign of easing.
+    may_be_worse: bool = False
 
 
 @dataclass(frozen=True, slots=True)

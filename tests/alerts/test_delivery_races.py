@@ -28,7 +28,7 @@ def deliver():
 def test_many_workers_send_each_message_once_and_at_slacks_pace(slack):
     """D1"""
     make_channel("slack", slack.url)
-    together = threading.Barrier(6)
+    together = threading.Barrier(6, timeout=30)
 
     def work(_):
         together.wait()

@@ -56,7 +56,7 @@ def test_a_leap_over_two_levels_is_one_message_for_the_higher(vendor, climb):
 def test_two_workers_with_the_same_crossing_make_one_alert():
     """A4"""
     account, _ = make_account(), make_channel("email", "ops@example.com")
-    together = threading.Barrier(2)
+    together = threading.Barrier(2, timeout=30)
 
     def work(_):
         for level in (80, 95):

@@ -24,6 +24,7 @@ def test_routing_is_stored_once_and_a_mistyped_team_is_pointed_out(slack, capsys
         (["sms", "123"], "must be one of"),
         (["pagerduty", "0" * 32, "--report"], "leave out --report"),
         (["email", "ops@example.com", "--name", "x" * 301], "at most 300"),
+        (["email", "ops@example.com", "--team", "\udcff"], "printable"),
         (["email", "ops@example.com", "--account", "nobody"], "no account named"),
     ],
 )

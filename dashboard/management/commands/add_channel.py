@@ -33,6 +33,8 @@ class Command(BaseCommand):
         parser.add_argument("--test", action="store_true", help="send a test message now")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if not all(text.isprintable() for text in (options["name"], *options["team"])):
+            raise Refusal("A name or a team must be printable text on one line.")
         channel = Channel(
             kind=options["kind"].lower(),
             name=options["name"],
