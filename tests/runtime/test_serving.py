@@ -4,7 +4,7 @@ import os
 import re
 import signal
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import httpx
 import psutil
@@ -54,6 +54,12 @@ def test_a_counter_that_passes_80_percent_is_stored_and_announced(install, vendo
         assert up.stop(signal.SIGINT) == 0
 
 
+def names(processes):
+    """None if one ends while it is being asked."""
+    with suppress(psutil.NoSuchProcess):
+        return {process.name() for process in processes}
+
+
 def test_a_first_start_and_the_start_after_a_kill(install):
     with install.up() as up:
         assert up.url.startswith("http://127.0.0.1:")
@@ -68,7 +74,7 @@ def test_a_first_start_and_the_start_after_a_kill(install):
             "up", "--port", 0
         )
         up.stop(signal.SIGKILL)
-    wait_for(lambda: {process.name() for process in install.processes()} == {"postgres"})
+    wait_for(lambda: names(install.processes()) == {"postgres"})
 
     with install.up("--port", up_port := up.url.rpartition(":")[2]) as again:
         assert again.url.endswith(up_port)
