@@ -30,6 +30,7 @@ class Summary:
 
 
 def import_accounts(rows: Iterable[KeyRow]) -> Summary:
+    rows = list(rows)  # a file that is too long is refused before the slow part
     try:
         with transaction.atomic():
             plan = _Plan()

@@ -15,7 +15,7 @@ from ninja.errors import HttpError
 from dashboard import tasks
 from dashboard.alerts import call_rules
 from dashboard.api.auth import ingest_token
-from dashboard.api.replies import PROBLEMS, Problem, find_account
+from dashboard.api.replies import PROBLEMS, Name, Problem, find_account
 from dashboard.calls import errors
 from dashboard.calls.events import Event
 from dashboard.calls.ingest import MAX_EVENTS, ingest
@@ -88,7 +88,7 @@ def report_events(request: HttpRequest) -> Status[dict[str, Any]] | StreamingHtt
 
 
 @router.get("/errors", response={200: Errors, **PROBLEMS})
-def list_errors(request: HttpRequest, account: str = "") -> dict[str, Any]:
+def list_errors(request: HttpRequest, account: Name = "") -> dict[str, Any]:
     """This UTC month's errors, for one account or for all."""
     account_id = find_account(account).pk if account else None
     return {"errors": errors.totals(errors.Scope(month_of(timezone.now()), account_id))}
