@@ -95,6 +95,7 @@ def test_signing_in_works_behind_a_proxy_that_ends_https(install):
         token = proxy.get("/auth/login/").cookies["csrftoken"]
         form = {"username": "ops", "password": "a long one", "csrfmiddlewaretoken": token}
         answer = proxy.post("/auth/login/", data=form, headers={"Cookie": f"csrftoken={token}"})
+        assert answer.is_redirect, up.log
         [session] = [cookie for cookie in answer.cookies.jar if "session" in cookie.name]
         assert session.secure
         assert proxy.get("/", headers={"Cookie": f"{session.name}={session.value}"}).is_success
