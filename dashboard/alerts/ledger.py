@@ -61,6 +61,8 @@ def apply_to(locked: Iterable[Alert], findings: Iterable[Finding], now: datetime
         if isinstance(verdict, Clear):
             _end(alert, verdict.reason, verdict.quiet, now)
             relieved.append(alert)
+        elif verdict.severity < alert.severity and verdict.may_be_worse:
+            continue
         elif verdict.severity < alert.severity:
             alert.revise(Event.EASED, now)
             relieved.append(alert)

@@ -43,3 +43,11 @@ def test_pausing_an_account_does_not_call_its_key_mended(vendor, climb):
     Account.objects.update(paused=True)
     assert climb(acme, 1) == []
     assert not Alert.objects.open().exists()
+
+
+def test_a_body_that_stops_saying_that_overage_is_off_eases_nothing(vendor, climb):
+    acme = watch(vendor)
+    for enabled in (False, None, False):
+        acme.reply(200, {"search_used": 1000, "search_limit": 1000, "overage_enabled": enabled})
+    assert len(climb(acme, 0, 0, 0)) == 1
+    assert Alert.objects.get().state is State.BLOCKED
