@@ -67,7 +67,8 @@ def _facts(history: MeterHistory, status: Status, now: datetime) -> list[tuple[s
         projected = figures.amount(history, ahead.projected)
         if isinstance(ahead, Projection) and ahead.low != ahead.high:
             projected += f" ({wording.number(ahead.low)} to {wording.number(ahead.high)})"
-        facts.append(("Heading for", projected))
+        past_cap = history.is_money and standing.at_risk(status, history.name)
+        facts.append(("Without the cap" if past_cap else "Heading for", projected))
         if ahead.runs_out_at:
             event = "Reaches the cap" if history.is_money else "Runs out"
             facts.append((event, wording.day(ahead.runs_out_at)))

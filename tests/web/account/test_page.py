@@ -84,7 +84,7 @@ def test_cents_read_as_money_on_the_pages_the_chart_and_the_download(viewer, vis
     acme = watch(vendor, used={"search": 1763}, overage=True, cap="20")
     poll_all()
     response = visit(acme.row)
-    assert "€7.63 of €20.00" in words(response)
+    assert "€7.63 of €20.00 Without the cap" in words(response)
     assert "€7.63 of €20.00" in words(viewer.get("/"))
     drawn = traces(response, "cumulative-3")
     assert (set(drawn["Spent"].values()), set(drawn["Cap"].values())) == ({7.63}, {20})
