@@ -14,8 +14,9 @@ PEER_NOTES = """
 - Prometheus scrapes ready-made text. That is its best case: the real vendor sends JSON, which
   needs json_exporter too, and Debian does not package that. Its memory is with no history and no
   user interface. "Tuned" evaluates rules every second, with `group_wait: 0s`.
-- Its query times are for the queries alone, with nothing being scraped, over a history with a
-  sample an hour for 31 days and one a day before that. Polling would store one a minute."""
+- Its query times are for the queries alone, with nothing being scraped. For 31 days, its history
+  has a sample a minute for the first 100 accounts, as polling would store, and one an hour for the
+  rest. Before that it has one a day. So its times for all accounts and for months are too good."""
 
 
 def main():

@@ -37,7 +37,7 @@ Outcome = vendor.Response | Failure
 # How long an answer waits for others, to be stored and announced with them.
 GATHER_SECONDS = 0.06
 # Enough to relearn 20,000 accounts an hour, in steps too short to hold up polling.
-LESSONS_A_SWEEP = 100
+LESSONS_A_SWEEP = 200
 TIDY_SECONDS = 20
 
 

@@ -4,6 +4,7 @@ import subprocess
 import tempfile
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import httpx
@@ -13,8 +14,8 @@ from benchmarks.speed import figures
 from benchmarks.speed.peer import PROMTOOL, running_prometheus
 from dashboard.core.periods import month_of
 
-HOUR, DAY = timedelta(hours=1), timedelta(days=1)
-DAYS, HOURLY_DAYS = 400, 31
+MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
+DAYS, RECENT_DAYS = 400, 31
 BACKFILL_SECONDS = 150
 FIRST_HUNDRED, EVERYONE = '{account=~"account-000.."}', ""
 
@@ -64,7 +65,9 @@ def _status(chosen, now):
 
 def _sparklines(chosen, now):
     span = {"start": (now - 29 * DAY).timestamp(), "end": now.timestamp(), "step": "1d"}
-    return "query_range", {"query": f"increase(vendor_quota_used{chosen}[1d])", **span}
+    # Several times quicker than increase(), which reads every sample.
+    daily = f"vendor_quota_used{chosen} - vendor_quota_used{chosen} offset 1d"
+    return "query_range", {"query": daily, **span}
 
 
 def _instant(query, at):
@@ -78,9 +81,18 @@ def _ask(http, queries):
 
 
 def _backfill(folder, accounts, now):
+    daily = [now - back * DAY for back in range(DAYS, RECENT_DAYS, -1)]
+    hourly = [now - back * HOUR for back in range(RECENT_DAYS * 24, -1, -1)]
+    minutely = [now - back * MINUTE for back in range(RECENT_DAYS * 24 * 60, -1, -1)]
+    _load(folder, _samples(accounts, daily))
+    _load(folder, _samples(accounts[:100], minutely), _limits(accounts, now))
+    _load(folder, _samples(accounts[100:], hourly))
+
+
+def _load(folder, *lines):
     path = folder / "history.txt"
     with path.open("w") as file:
-        file.writelines(_samples(accounts, now))
+        file.writelines(chain(*lines, ["# EOF\n"]))
     # promtool reads the whole file again for each block, so blocks are made long.
     command = [PROMTOOL, "tsdb", "create-blocks-from", "--max-block-duration=1500h", "openmetrics"]
     subprocess.run(
@@ -91,19 +103,23 @@ def _backfill(folder, accounts, now):
     )
 
 
-def _samples(accounts, now):
-    """Counters that climb evenly to half of their limits, and start again each month."""
-    limits = {
+def _series(accounts):
+    return {
         f'{{account="{account["name"]}",quota="{quota}"}}': limit or 100_000
         for account in accounts
         for quota, limit in account["limits"].items()
     }
-    daily = (now - back * DAY for back in range(DAYS, HOURLY_DAYS, -1))
-    hourly = (now - back * HOUR for back in range(HOURLY_DAYS * 24, -1, -1))
-    for at in (*daily, *hourly):
+
+
+def _samples(accounts, moments):
+    """Counters that climb evenly to half of their limits, and start again each month."""
+    limits = _series(accounts)
+    for at in moments:
         share, stamp = (at - month_of(at).start) / (62 * DAY), int(at.timestamp())
         for labels, limit in limits.items():
             yield f"vendor_quota_used{labels} {int(limit * share)} {stamp}\n"
-    for labels, limit in limits.items():
+
+
+def _limits(accounts, now):
+    for labels, limit in _series(accounts).items():
         yield f"vendor_quota_limit{labels} {limit} {int(now.timestamp())}\n"
-    yield "# EOF\n"

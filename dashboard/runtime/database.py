@@ -21,7 +21,7 @@ PATIENCE = {
     "tcp_user_timeout": 30_000,
 }
 # Reconnecting backs off without bound, so the pool gives up early and starts anew when asked.
-POOL = {"min_size": 1, "max_size": 8, "timeout": 10, "max_idle": 60, "reconnect_timeout": 3}
+POOL = {"min_size": 1, "max_size": 8, "timeout": 10, "max_idle": 300, "reconnect_timeout": 3}
 
 
 def django_database(url: str) -> dict[str, Any]:

@@ -37,6 +37,8 @@ SERVER_SETTINGS = {
     "max_logical_replication_workers": "0",
     "random_page_cost": "1.1",
     "jit": "off",
+    # Polls rewrite rows all the time without changing what the planner needs to know.
+    "autovacuum_analyze_scale_factor": "1",
     "timezone": "UTC",
     "log_checkpoints": "off",
     # Statements and their details can hold what users typed.
