@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from datetime import datetime
 from functools import partial
@@ -24,16 +24,17 @@ from dashboard.alerts import (
 from dashboard.alerts.models import Rule
 from dashboard.alerts.retention import prune
 from dashboard.calls.retention import expire
-from dashboard.core.failures import Failure, Remedy
+from dashboard.core.failures import Failure
 from dashboard.core.rules import Rulebook
 from dashboard.keys import inventory, verification
 from dashboard.usage import bodies, habits, polls, retention, schedule, sql
-from dashboard.usage.outages import outlast
+from dashboard.usage.outages import is_outage, outlast
 from dashboard.usage.polls import Poll
 
 logger = logging.getLogger(__name__)
 
 Outcome = vendor.Response | Failure
+Job = Callable[[datetime], object]
 # How long an answer waits for others, to be stored and announced with them.
 GATHER_SECONDS = 0.06
 # Enough to relearn 20,000 accounts an hour, in steps too short to hold up polling.
@@ -51,7 +52,7 @@ def poll(deliver: Callable[[], object], account_ids: Sequence[int] | None = None
     rulebook = Rule.objects.rulebook()
     with schedule.in_hand.holding(each.state.pk for each in claimed) as unstored:
         for batch in _fetch(claimed, rulebook):
-            owed = outlast(partial(_commit, batch, rulebook))
+            owed = _store(batch, rulebook)
             unstored.difference_update(each.state.pk for each in batch)
             if owed:
                 deliver()
@@ -60,10 +61,9 @@ def poll(deliver: Callable[[], object], account_ids: Sequence[int] | None = None
 
 def sweep() -> bool:
     """The rules that time alone can trip. Returns whether a message is owed."""
-    now, rulebook = timezone.now(), Rule.objects.rulebook()
-    owed = health_rules.check(rulebook, now)
-    owed |= call_rules.check(rulebook, now)
-    return upkeep.review(rulebook, now) or owed
+    rulebook = Rule.objects.rulebook()
+    checks = (health_rules.check, call_rules.check, upkeep.review)
+    return any(_run_each(partial(check, rulebook) for check in checks))
 
 
 def learn() -> None:
@@ -71,8 +71,8 @@ def learn() -> None:
 
 
 def tidy() -> None:
-    """Work that can wait a minute. One job's failure does not keep the others from running."""
-    jobs: list[Callable[[datetime], object]] = [
+    """Work that can wait a minute."""
+    jobs: list[Job] = [
         heartbeat.ping,
         monthly.send_due,
         outbox.give_up,
@@ -84,11 +84,7 @@ def tidy() -> None:
         _in_batches(expire),
         _in_batches(prune),
     ]
-    for job in jobs:
-        try:
-            job(timezone.now())
-        except Exception:
-            logger.exception("A periodic job failed.")
+    _run_each(jobs)
 
 
 def _fetch(claimed: Sequence[Poll], rulebook: Rulebook) -> Iterator[list[Poll]]:
@@ -119,8 +115,22 @@ def _settle(poll: Poll, outcome: Outcome, rulebook: Rulebook) -> None:
     except Exception:
         # A fault in one account's numbers must not cost the others their readings.
         logger.exception("Account %s: its answer could not be handled.", account.pk)
-        poll.observation = poll.current = None
-        poll.fail(Failure(None, "internal_error", "See the worker's log.", Remedy.WAIT), now)
+        poll.abandon(now)
+
+
+def _store(batch: Sequence[Poll], rulebook: Rulebook) -> bool:
+    """Together if possible, and otherwise one by one. Returns whether a message is owed."""
+    try:
+        return outlast(partial(_commit, batch, rulebook))
+    except Exception as error:
+        if is_outage(error):
+            raise
+        logger.exception("Accounts %s: storing failed.", [each.state.pk for each in batch[:10]])
+    if len(batch) > 1:
+        owed = [_store([each], rulebook) for each in batch]
+        return any(owed)
+    batch[0].abandon(timezone.now())
+    return outlast(partial(_commit, batch, rulebook))
 
 
 def _commit(batch: Sequence[Poll], rulebook: Rulebook) -> bool:
@@ -135,7 +145,18 @@ def _commit(batch: Sequence[Poll], rulebook: Rulebook) -> bool:
     return owed
 
 
-def _in_batches(step: Callable[[datetime], int]) -> Callable[[datetime], None]:
+def _run_each(jobs: Iterable[Job]) -> list[object]:
+    """One job's failure does not keep the others from running."""
+    results = []
+    for job in jobs:
+        try:
+            results.append(job(timezone.now()))
+        except Exception:
+            logger.exception("A periodic job failed.")
+    return results
+
+
+def _in_batches(step: Callable[[datetime], int]) -> Job:
     def run(now: datetime) -> None:
         deadline = time.monotonic() + TIDY_SECONDS
         while step(now) and time.monotonic() < deadline:

@@ -23,8 +23,10 @@ from dashboard.usage.polls import UNREADABLE
 def check(rulebook: Rulebook, now: datetime) -> bool:
     """Returns whether a message is owed."""
     # In this order, since an account whose trouble has a name is not also called stale.
-    rules = (_rejected_keys, _unreadable, _stale, _recovered, _channels)
-    return any([ledger.apply(rule(rulebook, now), now) for rule in rules])  # noqa: C419
+    owed = False
+    for rule in (_rejected_keys, _unreadable, _stale, _recovered, _channels):
+        owed |= ledger.apply(rule(rulebook, now), now)
+    return owed
 
 
 def _open(kind: Kind) -> QuerySet[Alert]:

@@ -1,5 +1,6 @@
 """Learning each account's rhythm, prices and recent trend from its rollups."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
@@ -15,6 +16,8 @@ from dashboard.core.forecast.rhythm import HOURLY_LOOKBACK
 from dashboard.core.readings import OVERAGE
 from dashboard.usage import series
 from dashboard.usage.models import AccountState, Day, Habit
+
+logger = logging.getLogger(__name__)
 
 RELEARN_AFTER = timedelta(hours=1)
 TREND_DAYS = 30
@@ -73,16 +76,18 @@ def _histories(account_ids: Sequence[int], now: datetime) -> dict[int, dict[str,
 
 
 def _habit(account_id: int, history: dict[str, list[Day]], now: datetime) -> Habit:
-    points = {meter: list(_points(rows)) for meter, rows in history.items()}
+    habit = Habit(account_id=account_id, learned_at=now, rhythms={}, prices={}, trends={})
     quotas = [meter for meter in history if meter != OVERAGE]
-    rhythms = {quota: forecast.learn(points[quota], now) for quota in quotas}
-    return Habit(
-        account_id=account_id,
-        learned_at=now,
-        rhythms={quota: rhythm for quota, rhythm in rhythms.items() if rhythm},
-        prices=forecast.learn_prices(points),
-        trends={quota: _trend(history[quota], now.date()) for quota in quotas},
-    )
+    try:
+        points = {meter: list(_points(rows)) for meter, rows in history.items()}
+        rhythms = {quota: forecast.learn(points[quota], now) for quota in quotas}
+        habit.rhythms = {quota: rhythm for quota, rhythm in rhythms.items() if rhythm}
+        habit.prices = forecast.learn_prices(points)
+        habit.trends = {quota: _trend(history[quota], now.date()) for quota in quotas}
+    except Exception:
+        # Left without a habit, it would stay first in line and keep all others from theirs.
+        logger.exception("Account %s: its history could not be learned from.", account_id)
+    return habit
 
 
 def _points(rows: list[Day]) -> Iterator[forecast.Point]:

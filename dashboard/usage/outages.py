@@ -24,8 +24,8 @@ def outlast(write: Callable[[], T]) -> T:
     while True:
         try:
             return write()
-        except (InterfaceError, OperationalError) as error:
-            if connection.in_atomic_block or not _is_outage(error) or time.monotonic() > deadline:
+        except Exception as error:
+            if connection.in_atomic_block or not is_outage(error) or time.monotonic() > deadline:
                 raise
         if not warned:
             logger.warning("The database does not answer; keeping a result until it does.")
@@ -54,7 +54,9 @@ class InHand:
             del self._held[id(held)]
 
 
-def _is_outage(error: Exception) -> bool:
+def is_outage(error: Exception) -> bool:
     """No word from the server, a broken connection (08), or a shutdown or start-up (57P)."""
+    if not isinstance(error, (InterfaceError, OperationalError)):
+        return False
     sqlstate: str | None = getattr(error.__cause__, "sqlstate", None)
     return sqlstate is None or sqlstate.startswith(("08", "57P"))

@@ -23,6 +23,7 @@ from dashboard.usage.schedule import Claim
 
 UNREADABLE = "unreadable_body"
 NO_KEY = "no_key"
+INTERNAL = "internal_error"
 
 SCHEDULE_FIELDS = frozenset({"due_at", "leased_until", "halted_request", "rate_limit", "polled_at"})
 ERROR_FIELDS = frozenset({"failures", "error_status", "error_code", "error_message"})
@@ -44,6 +45,8 @@ class Poll:
     failure: Failure | None = None
     unread: UnreadBody | None = None
     observation: rollups.Observation | None = None
+    # Whether the state took the reading. A late one, of the period before, is only history.
+    advanced: bool = False
     # Set when the reading is the account's present one, and so is to be judged.
     current: rollover.Placed | None = None
     previous: Reading | None = None
@@ -98,6 +101,13 @@ class Poll:
         interval = settings.POLL_SECONDS
         state.due_at = after_failure(failure, state.failures, now, state.due_at, interval)
 
+    def abandon(self, now: datetime) -> None:
+        """Store nothing of the answer but that it could not be handled, and any wait it asked."""
+        self.observation = self.current = self.unread = None
+        self.advanced = False
+        wait = self.failure and embargo(self.failure).total_seconds()
+        self.fail(Failure(None, INTERNAL, "See the worker's log.", Remedy.WAIT, wait), now)
+
     def _read(self, response: vendor.Response, policy: Policy) -> None:
         state, account, before = self.state, self.claim.account, self.state.placed
         reading, unmapped = bodies.read(
@@ -141,6 +151,7 @@ class Poll:
         # Once a period is over its alerts are closed, and a late reading must not reopen them.
         if at < period.end:
             self.current, self.previous = rollover.Placed(period, reading), state.reading
+        self.advanced = True
         state.observed_at, state.reading, state.outlook = at, reading, outlook
         state.period_start, state.period_end = period.start, period.end
         percents = (meter.percent for meter in reading.meters.values())
@@ -158,9 +169,9 @@ class Poll:
 
 def store(polls: Sequence[Poll]) -> None:
     """Call it inside the transaction that holds the accounts' rows."""
-    read = [poll.state for poll in polls if poll.observation]
+    read = [poll.state for poll in polls if poll.advanced]
     sql.update(read, SCHEDULE_FIELDS | ERROR_FIELDS | READING_FIELDS)
-    others = [poll.state for poll in polls if not poll.observation]
+    others = [poll.state for poll in polls if not poll.advanced]
     sql.update(others, SCHEDULE_FIELDS | ERROR_FIELDS)
     sql.update((p.state for p in polls if p.failure and embargo(p.failure)), ["not_before"])
     rollups.record(poll.observation for poll in polls if poll.observation)

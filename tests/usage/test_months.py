@@ -92,6 +92,19 @@ def test_a_reading_at_the_months_end_corrupts_neither_month(vendor, clock, scrip
     assert (Alert.objects.count(), Alert.objects.open().count()) == (1, 0)
 
 
+def test_last_months_body_after_this_months_goes_to_history_alone(vendor, clock):
+    """As from a vendor's server that lags behind its others."""
+    acme = watch(vendor)
+    for minute, month, used in (("01", "2027-02", 2), ("02", "2027-01", 901)):
+        clock(f"2027-02-01 00:{minute}")
+        acme.reply(200, {"search_used": used, "search_limit": 1000, "period_start": f"{month}-01"})
+        poll_all()
+    status = status_of(acme.row)
+    assert (status.reading.quotas["search"].used, status.error_code) == (2, None)
+    assert totals() == {"2027-01": 901, "2027-02": 2}
+    assert not Alert.objects.exists()
+
+
 def test_a_first_reading_that_could_be_of_either_month_is_of_neither(vendor, clock):
     answers(vendor, clock, [("2027-02-01 00:00:10", 900)])
     assert totals() == {}

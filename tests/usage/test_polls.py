@@ -2,15 +2,18 @@ from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from accounts.models import Account, ApiKey, Provider
 from dashboard import pipeline
+from dashboard.alerts import call_rules
 from dashboard.alerts.models import Alert
+from dashboard.core import forecast
 from dashboard.core.readings import Meter, Overage
 from dashboard.core.states import State
 from dashboard.usage import bodies
-from dashboard.usage.models import AccountState, Day, Month, PollError, Snapshot, UnreadBody
+from dashboard.usage.models import AccountState, Day, Habit, Month, PollError, Snapshot, UnreadBody
 from tests.factories import at, make_account, poll_all, status_of, watch
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
@@ -173,6 +176,37 @@ def test_a_fault_in_one_account_costs_the_others_nothing(vendor, monkeypatch):
     poll_all()
     assert status_of(good.row).state is State.OK
     assert status_of(bad.row).error_code == "internal_error"
+
+
+def test_a_reading_that_cannot_be_stored_costs_the_others_nothing(vendor):
+    good, bad = watch(vendor, "good", used={"search": 900}), watch(vendor, "bad")
+    throttled = watch(vendor, "throttled")
+    throttled.fail("rate_limit_exceeded", retry_after=3600)
+    with connection.cursor() as cursor:
+        cursor.execute(f"ALTER TABLE usage_month ADD CHECK (account_id <> {bad.row.pk})")
+    poll_all()
+    assert Alert.objects.get().account == good.row
+    assert (status_of(bad.row).error_code, status_of(bad.row).reading) == ("internal_error", None)
+    assert AccountState.objects.get(pk=throttled.row.pk).not_before == at("2027-01-18 10:30")
+
+
+def test_a_history_that_cannot_be_learned_from_costs_the_others_nothing(vendor, monkeypatch):
+    watch(vendor, "bad", used={"search": 13})
+    good = watch(vendor, "good")
+    poll_all()
+    monkeypatch.setattr(forecast, "learn", lambda points, now: 0 / (points[-1].used - 13))
+    pipeline.learn()
+    assert [habit.pk for habit in Habit.objects.all() if habit.trends] == [good.row.pk]
+    assert Habit.objects.count() == 2  # or it would be first in line for ever
+
+
+def test_one_timed_rules_fault_does_not_stop_the_others(vendor, clock, monkeypatch):
+    watch(vendor, used={"search": 900})
+    poll_all()
+    monkeypatch.setattr(call_rules, "check", lambda rulebook, now: 1 / 0)
+    clock("2027-02-01 00:10")
+    pipeline.sweep()
+    assert [alert.kind for alert in Alert.objects.open()] == ["stale"]
 
 
 def test_an_account_with_no_key_says_so():
