@@ -77,8 +77,10 @@ def retry_after(value: str | None, now: datetime) -> float | None:
 
 def one_line(text: str, length: int = MESSAGE_LENGTH) -> str:
     """Text from outside as one bounded line of printable characters."""
-    printable = "".join(each if each.isprintable() else " " for each in text[: length * 20])
-    line = " ".join(printable.split())
+    text = text[: length * 20]
+    if not text.isprintable():
+        text = "".join(each if each.isprintable() else " " for each in text)
+    line = " ".join(text.split())
     return line if len(line) <= length else line[: length - 1] + "…"
 
 

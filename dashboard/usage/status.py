@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.conf import settings
-from django.db.models import Case, F, IntegerField, QuerySet, When
+from django.db.models import Case, F, IntegerField, QuerySet, TextField, Value, When
 from django.db.models.functions import Lower
 
 from accounts.models import Account
@@ -22,7 +22,7 @@ BY_NAME = (Lower("name"),)
 COLUMNS = (
     *("pk", "name", "team", "paused", "rank"),
     *("state__period_start", "state__period_end", "state__observed_at"),
-    *("state__reading", "state__outlook", "state__unmapped"),
+    *("state__reading", "state__unmapped"),
     *("state__error_status", "state__error_code", "state__error_message"),
 )
 
@@ -89,13 +89,17 @@ def ranked(now: datetime) -> QuerySet[Account]:
     )
 
 
-def statuses(accounts: QuerySet[Account], now: datetime) -> list[Status]:
-    """`accounts` comes from `ranked`, and may be filtered, sorted and sliced."""
+def statuses(accounts: QuerySet[Account], now: datetime, *, outlooks: bool = True) -> list[Status]:
+    """`accounts` comes from `ranked`, and may be filtered, sorted and sliced.
+
+    Outlooks are half the cost, so a caller that shows no forecast leaves them out.
+    """
     month = month_of(now)
-    rows = accounts.values_list(*COLUMNS)
+    outlook_column = "state__outlook" if outlooks else Value(None, TextField())
+    rows = accounts.values_list(*COLUMNS, outlook_column)
     result = []
-    for pk, name, team, paused, rank, start, end, observed_at, reading, outlook, *rest in rows:
-        unmapped, error_status, error_code, error_message = rest
+    for pk, name, team, paused, rank, start, end, observed_at, reading, *rest in rows:
+        unmapped, error_status, error_code, error_message, outlook = rest
         current = end is not None and end > now
         result.append(
             Status(

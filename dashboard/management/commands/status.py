@@ -22,12 +22,12 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         now = timezone.now()
-        order = status.BY_NAME if options["json"] else status.WORST_FIRST
-        accounts = status.statuses(status.ranked(now).order_by(*order), now)
+        ranked = status.ranked(now)
         if options["json"]:
+            accounts = status.statuses(ranked.order_by(*status.BY_NAME), now)
             document = {"count": len(accounts), "accounts": [each.document() for each in accounts]}
             self.stdout.write(orjson.dumps(document).decode())
-        elif accounts:
+        elif accounts := status.statuses(ranked.order_by(*status.WORST_FIRST), now, outlooks=False):
             self.stdout.write(_table([HEADER, *(_row(each, now) for each in accounts)]))
         else:
             self.stdout.write("No accounts yet. Add one in the dashboard, or with import_accounts.")
