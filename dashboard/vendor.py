@@ -31,8 +31,6 @@ from dashboard.core.refusal import Refusal
 if TYPE_CHECKING:
     import httpx
 
-__all__ = ["Request", "Response", "check_url", "fetch", "submit"]
-
 DEADLINE_SECONDS = 15.0
 BODY_LIMIT = 1024 * 1024
 KEEP_ALIVE_SECONDS = 90

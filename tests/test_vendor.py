@@ -9,8 +9,9 @@ import pytest
 
 from dashboard import vendor as exchange
 from dashboard.core.failures import Remedy
+from dashboard.core.origins import check_url
 from dashboard.core.refusal import Refusal
-from dashboard.vendor import BODY_LIMIT, Request, check_url, fetch, submit
+from dashboard.vendor import BODY_LIMIT, Request, fetch, submit
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ from dashboard.core import wording
 from dashboard.core.notices import Event, Notice
 from dashboard.core.refusal import Refusal
 from dashboard.core.rules import GATHERING
-from dashboard.core.schedule import LONGEST_RETRY_AFTER
+from dashboard.core.schedule import LONGEST_PAUSE
 from dashboard.core.states import State
 from dashboard.usage import sql
 from dashboard.usage.outages import InHand, outlast
@@ -242,7 +242,5 @@ def _health(channel: Channel, failure: Undelivered | None, now: datetime) -> dic
     if failure.fate is Fate.BROKEN:
         health["broken"] = True
     if failure.retry_after:
-        health["not_before"] = now + timedelta(
-            seconds=min(failure.retry_after, LONGEST_RETRY_AFTER)
-        )
+        health["not_before"] = now + timedelta(seconds=min(failure.retry_after, LONGEST_PAUSE))
     return health

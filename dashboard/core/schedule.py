@@ -15,7 +15,8 @@ RATE_SHARE = 0.1
 # Within this many percentage points of a level, the interval shrinks with the distance.
 NEAR = 5
 FIRST_RETRY = 4.0
-LONGEST_RETRY_AFTER = 86400.0
+# The most of a Retry-After that is waited out, for the vendor and for channels.
+LONGEST_PAUSE = 86400.0
 GOLDEN_RATIO = 0.6180339887498949
 
 
@@ -47,7 +48,7 @@ def next_poll(account_id: int, now: datetime, interval: float, period: Period) -
 def embargo(failure: Failure) -> timedelta:
     """How long nothing at all may be sent for the account, not even by "Poll now"."""
     unstated = FIRST_RETRY if failure.status == HTTPStatus.TOO_MANY_REQUESTS else 0
-    return timedelta(seconds=min(failure.retry_after or unstated, LONGEST_RETRY_AFTER))
+    return timedelta(seconds=min(failure.retry_after or unstated, LONGEST_PAUSE))
 
 
 def back_off(failures: int, first: float, longest: float) -> timedelta:

@@ -105,7 +105,7 @@ class Poll:
         """Store nothing of the answer but that it could not be handled, and any wait it asked."""
         self.observation = self.current = self.unread = None
         self.advanced = False
-        wait = self.failure and embargo(self.failure).total_seconds()
+        wait = embargo(self.failure).total_seconds() if self.failure else None
         self.fail(Failure(None, INTERNAL, "See the worker's log.", Remedy.WAIT, wait), now)
 
     def _read(self, response: vendor.Response, policy: Policy) -> None:

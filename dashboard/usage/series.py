@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 
 from dashboard.core.periods import Period, month_of
 from dashboard.core.schedule import stale_after
-from dashboard.usage.models import Day, Month, Snapshot
+from dashboard.usage.models import Day, Month
 
 HOUR = timedelta(hours=1)
 DAY = timedelta(days=1)
@@ -126,9 +126,3 @@ def early_margin() -> timedelta:
 @cache
 def _margin(interval: float) -> timedelta:
     return min(stale_after(interval), HOUR)
-
-
-def snapshot_at(account_id: int, moment: datetime) -> Snapshot | None:
-    """The snapshot that held at `moment`, if one is still kept."""
-    held = Snapshot.objects.filter(account_id=account_id, at__lte=moment, at__gt=moment - DAY)
-    return held.order_by("-at").first()

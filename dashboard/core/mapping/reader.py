@@ -42,9 +42,8 @@ def _quotas(mapping: Mapping, body: object, expected: Container[str] | None) -> 
         try:
             meters[quota.name] = _meter(quota, body)
         except Unreadable as fault:
-            stated = _is_stated(body, quota.used or quota.remaining) or _is_stated(
-                body, quota.limit
-            )
+            paths = (quota.used or quota.remaining, quota.limit)
+            stated = any(_is_stated(body, path) for path in paths)
             if stated or expected is None or quota.name in expected:
                 raise
             absences.append(fault)
