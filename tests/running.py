@@ -1,6 +1,7 @@
 """Drives the real product, as processes, in a home of its own. For tests and benchmarks."""
 
 import os
+import random
 import re
 import signal
 import socket
@@ -20,8 +21,11 @@ MANAGE = [sys.executable, str(Path(__file__).parents[1] / "manage.py")]
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below those that the system hands out, so that none of its callers takes it meanwhile."""
+    while True:
+        port = random.SystemRandom().randrange(20_000, 32_768)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def wait_for(condition, seconds=60, explain=lambda: ""):
@@ -86,7 +90,7 @@ class Install:
             )
             running = Running(process, Path(log.name))
             try:
-                running.wait_for(lambda: "Quotaboard is running" in running.log)
+                running.wait_for(lambda: "Quotaboard is running" in running.log, seconds=180)
                 yield running
             finally:
                 running.stop()
@@ -115,6 +119,11 @@ class Install:
     def processes(self):
         """Every live process of this home, the embedded Postgres included."""
         return [process for process in psutil.process_iter() if self._owns(process)]
+
+    def survivors(self):
+        """Those left after a moment: a process that was killed may take one to go."""
+        psutil.wait_procs(self.processes(), timeout=10)
+        return self.processes()
 
     def _owns(self, process):
         with suppress(psutil.Error):

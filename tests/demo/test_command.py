@@ -42,4 +42,4 @@ def test_the_demo_runs_apart_from_the_real_install_and_leaves_nothing(tmp_path, 
         ]
         assert [rows for rows in SHOWN if not demo.query(f"SELECT 1 FROM {rows} LIMIT 1")] == []
         assert "Traceback" not in up.log
-    assert (demo.processes(), home.exists(), real.home.exists()) == ([], False, False)
+    assert (demo.survivors(), home.exists(), real.home.exists()) == ([], False, False)

@@ -28,7 +28,7 @@ def test_the_last_user_stops_it_and_its_data_moves_with_the_home(tmp_path):
         with Install(home).database() as second_user:
             second_user.execute("CREATE TABLE kept AS SELECT 7 AS n")
         assert Install(home).processes()
-    assert not Install(home).processes()
+    assert not Install(home).survivors()
     assert home.parent.stat().st_mode & 0o777 == 0o700
 
     moved = Install(home.rename(tmp_path / "moved"))

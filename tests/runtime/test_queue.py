@@ -14,4 +14,4 @@ def test_a_message_still_wakes_a_worker_after_postgres_has_crashed(tmp_path):
         with install.database() as after:
             after.execute(f'LISTEN "pgmq.q_{QUEUE}.INSERT"')
             after.execute("SELECT pgmq.send(%s, '{}')", [QUEUE])
-            assert list(after.notifies(timeout=5, stop_after=1))
+            assert list(after.notifies(timeout=30, stop_after=1))

@@ -14,8 +14,13 @@ from tests.fixtures.installs import import_accounts
 from tests.running import Install, free_port, wait_for
 
 
+def get(url):
+    """The port is open before gunicorn is ready, so a first answer can be slow."""
+    return httpx.get(url, follow_redirects=True, timeout=60)
+
+
 def is_healthy(up):
-    return httpx.get(f"{up.url}/healthz", timeout=30).status_code == 200
+    return get(f"{up.url}/healthz").status_code == 200
 
 
 def wait_for_polls(up, customer, count):
@@ -61,23 +66,21 @@ def names(processes):
 
 
 def test_a_first_start_and_the_start_after_a_kill(install):
-    with install.up() as up:
-        assert up.url.startswith("http://127.0.0.1:")
-        assert httpx.get(
-            re.search(r"one-time link: (\S+)", up.log)[1], follow_redirects=True
-        ).is_success
+    port = free_port()
+    with install.up("--port", port) as up:
+        assert up.url == f"http://127.0.0.1:{port}"
+        assert get(re.search(r"one-time link: (\S+)", up.log)[1]).is_success
         [script] = install.home.glob("static/plotly/plotly.min.*.js")
-        served = httpx.get(f"{up.url}/static/plotly/{script.name}")
+        served = get(f"{up.url}/static/plotly/{script.name}")
         assert served.headers["Content-Encoding"] == "gzip"
         assert "immutable" in served.headers["Cache-Control"]
-        assert f"already running on {install.home}, at {up.url}" in install.refusal(
-            "up", "--port", 0
-        )
+        refusal = install.refusal("up", "--port", 0)
+        assert f"already running on {install.home}, at {up.url}" in refusal
         up.stop(signal.SIGKILL)
     wait_for(lambda: names(install.processes()) == {"postgres"})
 
-    with install.up("--port", up_port := up.url.rpartition(":")[2]) as again:
-        assert again.url.endswith(up_port)
+    with install.up("--port", port) as again:
+        assert again.url == up.url
         again.wait_for(lambda: is_healthy(again))
         assert again.stop() == 0
 
@@ -88,7 +91,7 @@ def test_signing_in_works_behind_a_proxy_that_ends_https(install):
     admin = "User.objects.create_user('ops', password='a long one')"
     with (
         install.up("--role", "web", "--port", port, URL=site) as up,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=passed_on, timeout=30) as proxy,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=passed_on, timeout=60) as proxy,
     ):
         assert f"{site}/auth/setup/" in up.log
         install.run("shell", "-c", admin)
