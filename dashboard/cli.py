@@ -22,8 +22,13 @@ from dashboard.core.refusal import Refusal
 DJANGO_COMMANDS_WITHOUT_DATABASE = {"check", "diffsettings", "findstatic", "makemigrations"}
 # In a command's help, these would outnumber its own options.
 DJANGO_OPTIONS = {
-    *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
-    *("--no-color", "--force-color"),
+    "--version",
+    "--verbosity",
+    "--settings",
+    "--pythonpath",
+    "--traceback",
+    "--no-color",
+    "--force-color",
 }
 
 

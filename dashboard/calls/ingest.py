@@ -113,18 +113,36 @@ def _rows(reports: list[Report], now: datetime) -> Iterable[tuple[object, ...]]:
     for report in reports:
         event = report.event
         yield (
-            *(report.digest, event.id, now, report.time, report.account_id),
-            *(event.application, event.key, event.operation, report.status, report.code),
-            *(event.retry_after, event.duration_ms, event.correlation_id, event.batch),
-            *(event.job_id, event.job_state),
+            report.digest,
+            event.id,
+            now,
+            report.time,
+            report.account_id,
+            event.application,
+            event.key,
+            event.operation,
+            report.status,
+            report.code,
+            event.retry_after,
+            event.duration_ms,
+            event.correlation_id,
+            event.batch,
+            event.job_id,
+            event.job_state,
         )
 
 
 def _entry(report: Report, live: bool) -> sums.Entry:
     event = report.event
     return sums.Entry(
-        *(report.account_id, report.time, event.application, event.key, event.operation),
-        *(report.code, report.status, event.batch),
+        report.account_id,
+        report.time,
+        event.application,
+        event.key,
+        event.operation,
+        report.code,
+        report.status,
+        event.batch,
         calls=1,
         units=report.units,
         rate_limit=event.rate_limit,

@@ -49,7 +49,9 @@ def pace(account_id: int, period: Period, limit: int) -> Pace:
     ]
     busiest = [
         Peak(
-            *(each.start, each.operation, each.calls),
+            each.start,
+            each.operation,
+            each.calls,
             each.rate_limit or published.get(each.operation, of_polls),
             each.throttled,
         )

@@ -67,9 +67,8 @@ def verify_due(now: datetime) -> None:
     deadline = time.monotonic() + MOST_SECONDS
     first_of_each_account = _due(now).order_by("account_id", "verify_at").distinct("account_id")
     due = ApiKey.objects.filter(pk__in=first_of_each_account.values("pk"))
-    for pk in due.order_by("-verify_requested", "verify_at").values_list("pk", flat=True)[
-        :MOST_KEYS
-    ]:
+    due = due.order_by("-verify_requested", "verify_at")
+    for pk in due.values_list("pk", flat=True)[:MOST_KEYS]:
         if time.monotonic() > deadline:
             break
         if key := _claim(pk, now):

@@ -23,8 +23,15 @@ RELEARN_AFTER = timedelta(hours=1)
 TREND_DAYS = 30
 BATCH = 25
 DAY_FIELDS = (
-    *("account_id", "meter", "period_start", "day", "limit"),
-    *("first_at", "first_used", "last_at", "used"),
+    "account_id",
+    "meter",
+    "period_start",
+    "day",
+    "limit",
+    "first_at",
+    "first_used",
+    "last_at",
+    "used",
 )
 HOUR_ENDS = [timedelta(hours=hour) for hour in range(1, 25)]
 

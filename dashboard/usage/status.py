@@ -20,10 +20,19 @@ from dashboard.usage.models import Habit
 WORST_FIRST = (F("rank").desc(), F("state__fullest").desc(nulls_last=True), Lower("name"))
 BY_NAME = (Lower("name"),)
 COLUMNS = (
-    *("pk", "name", "team", "paused", "rank"),
-    *("state__period_start", "state__period_end", "state__observed_at"),
-    *("state__reading", "state__unmapped"),
-    *("state__error_status", "state__error_code", "state__error_message"),
+    "pk",
+    "name",
+    "team",
+    "paused",
+    "rank",
+    "state__period_start",
+    "state__period_end",
+    "state__observed_at",
+    "state__reading",
+    "state__unmapped",
+    "state__error_status",
+    "state__error_code",
+    "state__error_message",
 )
 
 
