@@ -8,12 +8,11 @@ from typing import NamedTuple
 from django.utils.safestring import SafeString
 
 from dashboard.core import forecast, wording
-from dashboard.core.judging import CRITICAL_FROM
+from dashboard.core.judging import CRITICAL_FROM, FULL
 from dashboard.core.readings import OVERAGE, Meter, Overage, Reading
+from dashboard.core.rules import Kind, Policy
 from dashboard.core.states import State
 from dashboard.usage.status import Status
-
-WARNING_FROM = 80
 
 
 class Gauge(NamedTuple):
@@ -34,21 +33,24 @@ class Gauge(NamedTuple):
         )
 
 
-def gauge(name: str, meter: Meter, reading: Reading) -> Gauge:
+def gauge(name: str, meter: Meter, reading: Reading, policy: Policy) -> Gauge:
+    """The bar changes colour at the levels that the account is alerted at."""
     label, usage = wording.label(name), wording.usage(name, meter, reading.overage.currency)
     if (percent := meter.percent) is None:
         return Gauge(label, usage)
     only_costs = name != OVERAGE and reading.serves_past_quota
-    tone = "warning" if percent >= WARNING_FROM else ""
-    if percent >= CRITICAL_FROM and not only_costs:
+    levels = policy.get(Kind.CAP_LEVEL if name == OVERAGE else Kind.QUOTA_LEVEL, ())
+    reached = max([level for level in (*levels, FULL) if percent >= level], default=0)
+    tone = "warning" if reached else ""
+    if reached >= CRITICAL_FROM and not only_costs:
         tone = "critical"
     return Gauge(label, usage, wording.percent(percent), f"{min(percent, 100):.1f}%", tone)
 
 
-def overage_gauge(reading: Reading) -> Gauge:
+def overage_gauge(reading: Reading, policy: Policy) -> Gauge:
     overage = reading.overage
     if overage.meter and overage.enabled is not False:
-        return gauge(OVERAGE, overage.meter, reading)
+        return gauge(OVERAGE, overage.meter, reading, policy)
     return Gauge(wording.label(OVERAGE), _without_meter(overage))
 
 
@@ -88,7 +90,11 @@ def verdict(status: Status, now: datetime) -> str:
         for name, each in outlook.quotas.items()
         if each.surge and each.surge >= forecast.SURGE_FACTOR
     ]
-    return " ".join([*surges, ahead])
+    # Or "OK" would stand unexplained beside a date on which service stops.
+    in_doubt = status.state is State.OK and any(
+        each.runs_out_at and not each.alarming for each in outlook.quotas.values()
+    )
+    return " ".join([*surges, ahead, *["This is not yet sure enough for an alert."] * in_doubt])
 
 
 @lru_cache(maxsize=1024)

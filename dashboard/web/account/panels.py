@@ -7,9 +7,11 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
+from dashboard.alerts.models import Rule
 from dashboard.core import wording
 from dashboard.core.forecast import Projection
 from dashboard.core.readings import Meter, Overage, Reading
+from dashboard.core.rules import Policy
 from dashboard.usage import series
 from dashboard.usage.status import Status
 from dashboard.web import standing
@@ -32,33 +34,34 @@ def panels(
     histories: list[MeterHistory], status: Status, months: MonthPicker, now: datetime
 ) -> list[Panel]:
     reading = status.reading if status.period.start in months.period else None
+    policy = Rule.objects.rulebook().policy(status.id, status.team)
     found = []
     numbered = list(enumerate(histories))
     if reading:  # what the verdict is about comes first
         numbered.sort(key=lambda pair: not standing.at_risk(status, pair[1].name))
     for index, history in numbered:
-        gauge = _gauge(history, reading)
+        gauge = _gauge(history, reading, policy)
         never_spent = not any(row.used for rows in history.months.values() for row in rows)
         idle = history.is_money and never_spent and not any(each[3] for each in history.curve)
         charts = [] if idle else _charts(history, gauge, index, status.id, months, now)
         found.append(Panel(gauge, _facts(history, status, now), charts))
     if reading and not any(history.is_money for history in histories):
-        found.append(Panel(standing.overage_gauge(reading), [], []))
+        found.append(Panel(standing.overage_gauge(reading, policy), [], []))
     return found
 
 
-def _gauge(history: MeterHistory, reading: Reading | None) -> standing.Gauge:
+def _gauge(history: MeterHistory, reading: Reading | None, policy: Policy) -> standing.Gauge:
     name, total = history.name, history.total
     if reading and name in reading.quotas:
-        return standing.gauge(name, reading.quotas[name], reading)
+        return standing.gauge(name, reading.quotas[name], reading, policy)
     if reading and history.is_money:
-        return standing.overage_gauge(reading)
+        return standing.overage_gauge(reading, policy)
     if total is None:
         return standing.Gauge(wording.label(name), "no reading in this month")
     if total.limit is None:
         return standing.Gauge(wording.label(name), tables.usage(total))
     then = Reading({}, Overage(currency=history.currency))
-    return standing.gauge(name, Meter(total.used, total.limit), then)
+    return standing.gauge(name, Meter(total.used, total.limit), then, policy)
 
 
 def _facts(history: MeterHistory, status: Status, now: datetime) -> list[tuple[str, str]]:

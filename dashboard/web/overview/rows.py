@@ -6,9 +6,9 @@ from html import escape
 
 from django.utils.safestring import SafeString
 
-from dashboard.alerts.models import Alert
+from dashboard.alerts.models import Alert, Rule
 from dashboard.core import judging, wording
-from dashboard.core.rules import Kind
+from dashboard.core.rules import Kind, Rulebook
 from dashboard.usage.status import Status, trends
 from dashboard.web import standing
 
@@ -21,9 +21,11 @@ TOLD = (*judging.KINDS, Kind.STALE, Kind.UNREADABLE)
 
 def markup(statuses: Iterable[Status], ids: Sequence[int], now: datetime) -> SafeString:
     recent, alerts = trends(ids), _other_alerts(ids)
+    rules = Rule.objects.rulebook()
     return SafeString(
         "\n".join(
-            _row(each, recent.get(each.id, {}), alerts.get(each.id, ""), now) for each in statuses
+            _row(each, recent.get(each.id, {}), alerts.get(each.id, ""), rules, now)
+            for each in statuses
         )
     )
 
@@ -40,12 +42,16 @@ def sparkline(values: Trend) -> str:
     return "".join(path)
 
 
-def _row(status: Status, recent: Mapping[str, Trend], alert: str, now: datetime) -> str:
+def _row(
+    status: Status, recent: Mapping[str, Trend], alert: str, rules: Rulebook, now: datetime
+) -> str:
     reading, gauges, trending = status.reading, "", next(iter(recent), "")
     if reading:
-        quotas = reading.quotas
-        gauges = "".join([standing.gauge(name, quotas[name], reading).markup() for name in quotas])
-        gauges += standing.overage_gauge(reading).markup()
+        quotas, policy = reading.quotas, rules.policy(status.id, status.team)
+        gauges = "".join(
+            [standing.gauge(name, quotas[name], reading, policy).markup() for name in quotas]
+        )
+        gauges += standing.overage_gauge(reading, policy).markup()
         trending = max(quotas, key=lambda name: quotas[name].percent or 0, default="")
     age = status.observed_at and f"read {wording.duration(now - status.observed_at)} ago"
     about = " · ".join(filter(None, [status.team, age or "never read"]))

@@ -208,7 +208,7 @@ def test_a_year_of_history_costs_few_queries_and_points(visit, django_assert_max
     steady_use(acme, at("2026-01-01"), per_hour=1, limit=1000)
     retention.thin(timezone.now())
     for month, most in (("2026-12", 744), ("2026-03", 31)):
-        with django_assert_max_num_queries(16) as queries:
+        with django_assert_max_num_queries(17) as queries:
             response = visit(acme, f"?month={month}")
         assert not any("usage_snapshot" in query["sql"] for query in queries.captured_queries)
         used = list(traces(response, "cumulative-0")["Used"].values())

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from dashboard.alerts import key_rules, outbox
-from dashboard.alerts.models import Alert
+from dashboard.alerts.models import Alert, Rule
 from dashboard.core.refusal import Refusal
 from dashboard.usage import habits
 from dashboard.web.overview import views
@@ -37,6 +37,33 @@ def test_the_worst_account_comes_first_with_its_figures_and_forecast(viewer, thr
     assert "near Warning Ops · read 0 s ago Search 81% 812 of 1,000" in text
     assert "The search quota runs out on Friday 22 January" in text
     assert "--elapsed:56.1%" in response.text
+
+
+@pytest.mark.parametrize(
+    ("levels", "used", "tone"),
+    [
+        ([80, 95], 920, "warning"),
+        ([80, 95], 950, "critical"),
+        ([50], 600, "warning"),
+        ([90], 850, ""),
+        ([90], 900, "critical"),
+        ([120], 1000, "critical"),
+    ],
+)
+def test_a_bar_changes_colour_at_the_accounts_own_levels(viewer, vendor, levels, used, tone):
+    acme = watch(vendor, team="Ops", used={"search": used})
+    Rule.objects.create(kind="quota_level", team="Ops", values=levels)
+    poll_all()
+    for path in ("/", f"/accounts/{acme.row.pk}/"):
+        assert f'class="bar {tone}" style="--used:{used / 10}%"' in viewer.get(path).text
+
+
+def test_a_forecast_too_young_to_alert_on_says_so_beside_ok(viewer, vendor):
+    watch(vendor, used={"search": 700})
+    poll_all()
+    text = words(viewer.get("/"))
+    assert "acme OK" in text
+    assert "so calls then stop. This is not yet sure enough for an alert." in text
 
 
 @pytest.mark.parametrize(
@@ -77,7 +104,7 @@ def test_queries_do_not_grow_with_accounts(viewer, vendor):
         with CaptureQueriesContext(connection) as queries:
             viewer.get("/")
         counts.append(len(queries))
-    assert counts[0] == counts[1] <= 13
+    assert counts[0] == counts[1] <= 14
 
 
 def test_old_figures_are_called_stale_with_no_worker_running(viewer, three, clock):
