@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from accounts.access import allow
-from accounts.models import Role
+from accounts.models import Account, Role
 from dashboard.alerts.models import KIND_CHOICES, SEVERITY_CHOICES, Alert, Channel, silenced
 from dashboard.core import judging
 from dashboard.core.schedule import stale_after
@@ -40,7 +40,9 @@ class Filters(forms.Form):
         if chosen["team"]:
             found = found.filter(account__team=chosen["team"])
         if text := chosen["q"]:
-            found = found.filter(Q(account__name__icontains=text) | Q(title__icontains=text))
+            # Not a join, which would compare an account's name once for each of its alerts.
+            named = Account.objects.filter(name__icontains=text)
+            found = found.filter(Q(account__in=named) | Q(title__icontains=text))
         match chosen["show"]:
             case "":
                 return found.filter(closed_at=None).order_by("-severity", "-opened_at", "-pk")
@@ -57,7 +59,11 @@ def alerts(request: HttpRequest) -> HttpResponse:
     now, filters = timezone.now(), Filters(request.GET)
     # Only ids are sorted and skipped, which keeps a far page quick.
     ids = filters.select(now).values_list("pk", flat=True)
-    page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    only_undelivered = request.GET.get("show") == "undelivered"
+    # These are slow to find, so they are not found a second time to be counted.
+    page = Paginator(list(ids) if only_undelivered else ids, PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
     found = _alerts(now).in_bulk(list(page))
     shown = [found[pk] for pk in page if pk in found]
     latest = reach.latest(shown, now)
@@ -68,7 +74,7 @@ def alerts(request: HttpRequest) -> HttpResponse:
         "rows": [(each, latest[each.pk]) for each in shown],
         "unanswered": [each for each in shown if not (each.closed_at or each.acknowledged_at)],
         "outdated": [each for each in shown if _is_outdated(each, now)],
-        "undelivered": 0 if request.GET.get("show") == "undelivered" else undelivered.count(),
+        "undelivered": 0 if only_undelivered else undelivered.count(),
         "has_channel": Channel.objects.filter(enabled=True).exists(),
     }
     return render(request, "alerts/list.html", context)
