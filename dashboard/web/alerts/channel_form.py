@@ -38,7 +38,9 @@ class WriteOnly(forms.PasswordInput):
 
 class ChannelForm(forms.Form):
     target = forms.CharField(widget=WriteOnly({"autocomplete": "off", "spellcheck": "false"}))
-    name = forms.CharField(max_length=300, required=False, help_text="Optional. Everyone sees it.")
+    name = forms.CharField(
+        label="Name (optional)", max_length=300, required=False, help_text="Everyone sees it."
+    )
     min_severity = forms.TypedChoiceField(label="Severity", choices=SEVERITIES, coerce=int)
     teams = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     accounts = forms.CharField(

@@ -51,7 +51,7 @@ def test_an_admin_invites_someone_and_later_ends_their_access(open_page):
     page = open_page(Role.ADMIN)
     page.goto("/admin/accounts/user/")
     expect(menu(page)).to_have_text([*EVERYONES_MENU, "Keys", "Settings"])
-    page.get_by_role("link", name="Add user").click()
+    page.get_by_role("link", name="Add a user").click()
     page.get_by_label("Username").fill("second")
     page.get_by_role("button", name="Save").click()
     link = page.inner_text("#secret")
