@@ -36,14 +36,14 @@ requirements: $(DEV_INSTALLED)
 # Debian's and Ubuntu's Python cannot put pip in a new environment until python3-venv is installed.
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed; name one with PYTHON=...")'
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -m venv .venv
 
 $(INSTALLED): pyproject.toml requirements.txt | $(BIN)/pip
 	@echo "Installing into .venv; this takes a minute or two, once."
-	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e .
+	@$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e .
 	@touch $@
 
 $(DEV_INSTALLED): pyproject.toml requirements.txt | $(BIN)/pip
 	@echo "Installing into .venv, with the development tools."
-	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e '.[dev]'
+	@$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e '.[dev]'
 	@touch $(INSTALLED) $@
