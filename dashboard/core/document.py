@@ -21,7 +21,8 @@ def moment(value: datetime | None) -> str | None:
 def amount(value: Decimal | None) -> int | float | None:
     if value is None:
         return None
-    return int(value) if value == int(value) else float(value)
+    whole = int(value)
+    return whole if whole == value and abs(whole) < 2**63 else float(value)  # orjson's limit
 
 
 def money(value: Decimal | None) -> str | None:

@@ -6,7 +6,6 @@ from decimal import Decimal
 from dashboard.core.readings import OVERAGE, Meter
 
 SYMBOLS = {"EUR": "€", "USD": "$", "GBP": "£"}
-CENT = Decimal("0.01")
 
 
 def number(amount: Decimal | int) -> str:
@@ -16,7 +15,7 @@ def number(amount: Decimal | int) -> str:
 
 def decimals(amount: Decimal) -> Decimal:
     """Money with at least two decimal places. It is never rounded."""
-    in_cents = amount.quantize(CENT)
+    in_cents = Decimal(f"{amount:.2f}")  # `quantize` refuses a forecast of over 28 digits
     return in_cents if in_cents == amount else amount.normalize()
 
 
