@@ -1,6 +1,5 @@
 """Any numbers that the mapping accepts, at any time of the month, through the whole pipeline."""
 
-from datetime import timedelta
 from io import StringIO
 
 import pytest
