@@ -38,7 +38,7 @@ def redact_key(body: str, key: str) -> str:
 
 
 def redact_body(text: str) -> str:
-    """Mask e-mail addresses and the strings of fields named like secrets, in any text.
+    """Mask email addresses and the strings of fields named like secrets, in any text.
 
     JSON stays JSON and its numbers stay as written, so that it can still be read as usage.
     """

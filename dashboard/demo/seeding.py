@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.db import connection, transaction
-from django.db.models import F
+from django.db.models import F, OuterRef, Subquery
 
 from accounts.models import Account, ApiKey, Provider
 from dashboard.alerts import call_rules, destinations, health_rules, key_rules
@@ -33,6 +33,8 @@ def seed(vendor: StandIn, now: datetime) -> list[Actor]:
         Delivery.objects.update(
             status=Delivery.Status.SENT, attempts=1, sent_at=F("due_at") + SENT_AFTER
         )
+        sent = Delivery.objects.filter(channel=OuterRef("pk")).order_by("-sent_at")
+        Channel.objects.update(attempted_at=Subquery(sent.values("sent_at")[:1]))
         # Left for the running worker to deliver.
         key_rules.check(now)
     report_calls(actors, now)

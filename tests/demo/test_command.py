@@ -17,6 +17,7 @@ SHOWN = [
     "calls_job WHERE state = 'pending'",
     "calls_job WHERE duplicate",
     "calls_batch",
+    "alerts_channel WHERE kind = 'webhook' AND attempted_at IS NOT NULL",
     "alerts_alert WHERE closed_at IS NOT NULL",
 ]
 LIVE_ALERT = """SELECT 1 FROM alerts_delivery WHERE status = 'sent'

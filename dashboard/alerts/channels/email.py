@@ -1,4 +1,4 @@
-"""E-mail, as text and HTML, over a connection of its own."""
+"""Email, as text and HTML, over a connection of its own."""
 
 import smtplib
 import socket
@@ -59,7 +59,7 @@ def check(target: str) -> str:
     try:
         validate_email(address)
     except ValidationError:
-        raise Refusal("Give one e-mail address, such as ops@example.com.") from None
+        raise Refusal("Give one email address, such as ops@example.com.") from None
     return address
 
 
@@ -128,4 +128,4 @@ def _refused(what: str, code: int, final: Fate = Fate.BROKEN) -> Undelivered:
     return Undelivered(f"SMTP {code}: the mail server refused {what}.", fate)
 
 
-KIND = Kind(label="E-mail", target_label="E-mail address", check=check, hint=str, transmit=transmit)
+KIND = Kind(label="Email", target_label="Email address", check=check, hint=str, transmit=transmit)

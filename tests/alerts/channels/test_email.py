@@ -117,5 +117,5 @@ def test_tls_and_the_password_are_checked(settings, monkeypatch, certificate, se
 
 @pytest.mark.parametrize("target", ["", "ops", "a@example.com, b@example.com", "a@b.com\nBcc: c"])
 def test_anything_but_one_address_is_refused(target):
-    with pytest.raises(Refusal, match="one e-mail address"):
+    with pytest.raises(Refusal, match="one email address"):
         KINDS["email"].check(target)

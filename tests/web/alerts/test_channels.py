@@ -65,7 +65,7 @@ def test_a_corrected_address_hears_of_what_is_open(admin, smtp):
     admin.post(f"/channels/{channel.pk}/", FORM | {"target": "ops@example.com"})
     outbox.deliver_due()
     assert [letter.recipients[0][:3] for letter in smtp.messages] == ["typ", "ops"]
-    assert Channel.objects.get().name == "E-mail (ops@example.com)"
+    assert Channel.objects.get().name == "Email (ops@example.com)"
 
 
 def test_a_channel_can_be_resent_to_and_deleted(admin, slack):
