@@ -25,6 +25,11 @@ class PlainAdmin(admin.ModelAdmin[Model]):
     # The filters that the list's menus, or links from other pages, put in its address.
     lookups: tuple[str, ...] = ()
 
+    @property
+    def add_label(self) -> str:
+        name = str(self.opts.verbose_name)
+        return f"Add {'an' if name[0] in 'aA' else 'a'} {name}"
+
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
         """Django would filter by any column, and so spell out a password's hash."""
         return lookup in self.lookups and "\0" not in value
@@ -57,8 +62,7 @@ class PlainAdmin(admin.ModelAdmin[Model]):
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
-        if shown := context["original"]:
-            context["title"] = str(shown)
+        context["title"] = str(context["original"] or self.add_label)
         context["subtitle"] = None
         return super().render_change_form(request, context, *args, **kwargs)
 

@@ -54,7 +54,7 @@ def retire(_: Any, request: HttpRequest, keys: ApiKeyQuerySet) -> HttpResponseBa
     return None
 
 
-@admin.action(description="Export as CSV")
+@admin.action(description="Download as CSV")
 def export(_: Any, request: HttpRequest, keys: ApiKeyQuerySet) -> HttpResponseBase:
     return key_list.export(keys)
 

@@ -1,8 +1,9 @@
 from django.contrib.auth.views import LogoutView
-from django.urls import path
+from django.urls import path, re_path
 from django.views.generic import RedirectView
 
-from accounts.access import public
+from accounts.access import allow, public
+from accounts.models import Role
 from dashboard.web.auth import sso, views
 
 urlpatterns = [
@@ -14,6 +15,9 @@ urlpatterns = [
     path("auth/demo/", views.enter_demo),
     path("auth/sso/", sso.start, name="sso"),
     path("auth/sso/callback/", sso.finish, name="sso_callback"),
-    # Listed before the admin's own route, so that it has no separate way in.
+    # Listed before the admin's own routes, so that it has no separate way in or password form.
     path("admin/login/", public(RedirectView.as_view(pattern_name="login", query_string=True))),
+    re_path(
+        "^admin/password_change/", allow(Role.ADMIN)(RedirectView.as_view(url="/auth/password/"))
+    ),
 ]

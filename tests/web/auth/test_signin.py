@@ -75,6 +75,10 @@ def test_two_users_cannot_read_alike(admin_client):
     assert "Another user has" in admin_client.post("/admin/accounts/user/add/", form).text
 
 
+def test_the_admin_has_no_password_form_of_its_own(admin_client):
+    assert admin_client.get("/admin/password_change/").url == "/auth/password/"
+
+
 def test_someone_without_a_password_is_not_asked_for_it(client):
     client.force_login(make_user(Role.VIEWER))
     assert "You have no password" in client.get("/auth/password/").text

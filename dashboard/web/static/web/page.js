@@ -20,3 +20,13 @@ document.addEventListener("click", async ({ target }) => {
     button.textContent = navigator.clipboard ? "Copied" : "Selected";
   }
 });
+
+// The admin's Select2 is named by its chosen value alone, so an empty one has no name.
+addEventListener("load", () => {
+  for (const select of document.querySelectorAll("select.admin-autocomplete")) {
+    const [label] = select.labels;
+    const box = select.parentElement.querySelector("[role=combobox]");
+    label.id ||= `${select.id}-label`;
+    box?.setAttribute("aria-labelledby", `${label.id} ${box.getAttribute("aria-labelledby")}`);
+  }
+});
