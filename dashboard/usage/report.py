@@ -180,11 +180,9 @@ class Report:
         """Those used up and those far under, the clearest first. None until the month is over."""
         if not self.is_over:
             return [], []
-        # A month that was cut short says nothing of being under.
-        under = Q(
-            used__lte=ExpressionWrapper(F("limit") * FAR_UNDER, DecimalField()),
-            last_at__gte=F("period_end") - series.DAY,
-        )
+        under = Q(used__lte=ExpressionWrapper(F("limit") * FAR_UNDER, DecimalField()))
+        # A month that was cut short says nothing of being under. The slower test, so the second.
+        under &= Q(last_at__gte=F("period_end") - series.DAY)
         habitual = (
             self.rows(months=HABIT_MONTHS)
             .filter(Q(used__gte=F("limit")) | under, ~SPEND, limit__gt=0)

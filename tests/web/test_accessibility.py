@@ -36,7 +36,7 @@ VARIANTS = (
 @pytest.fixture
 def audit(console_errors):
     """Checks the page as it stands, and at the end fails with all that was found."""
-    axe = (files(pytest.importorskip("axe_playwright_python")) / "axe.min.js").read_text("utf-8")
+    axe = (files("axe_playwright_python") / "axe.min.js").read_text("utf-8")
     checked, faults = [], []
 
     def audit(page):

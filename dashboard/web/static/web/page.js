@@ -25,8 +25,10 @@ document.addEventListener("click", async ({ target }) => {
 addEventListener("load", () => {
   for (const select of document.querySelectorAll("select.admin-autocomplete")) {
     const [label] = select.labels;
-    const box = select.parentElement.querySelector("[role=combobox]");
     label.id ||= `${select.id}-label`;
-    box?.setAttribute("aria-labelledby", `${label.id} ${box.getAttribute("aria-labelledby")}`);
+    for (const box of select.parentElement.querySelectorAll("[role=combobox], [role=textbox]")) {
+      const named = box.getAttribute("aria-labelledby") ?? "";
+      box.setAttribute("aria-labelledby", `${label.id} ${named}`);
+    }
   }
 });
