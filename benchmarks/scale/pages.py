@@ -12,7 +12,8 @@ PAGES = """
     /accounts/{account}/ /accounts/{account}/?month={last_month}
     /errors/ /errors/?account={account} /errors/?code=search_failed
     /calls/ /calls/?account={account} /calls/search/?q=case-100 /calls/connect/
-    /alerts/ /alerts/?account={name} /alerts/{alert}/ /silences/ /rules/ /rules/?account={name}
+    /alerts/ /alerts/?show=all&q=search /alerts/?show=undelivered /alerts/?account={name}
+    /alerts/{alert}/ /silences/ /rules/ /rules/?account={name}
     /channels/ /channels/new/ /channels/{channel}/
     /reports/ /reports/?month={last_month}
     /connect/ /connect/{account}/ /connect/{account}/overage/ /providers/ /providers/{provider}/
