@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from http import HTTPStatus
 
 from dashboard.core.failures import Failure, Remedy
@@ -20,6 +21,7 @@ LONGEST_PAUSE = 86400.0
 GOLDEN_RATIO = 0.6180339887498949
 
 
+@lru_cache  # asked for each poll and each listed row
 def stale_after(interval: float, minutes: float = 5) -> timedelta:
     return timedelta(seconds=max(3 * interval, 60 * minutes))
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from functools import cache
 from itertools import pairwise
 from statistics import median_low
 
@@ -120,9 +119,4 @@ def read_early(month: Month, now: datetime) -> bool:
 
 
 def early_margin() -> timedelta:
-    return _margin(settings.POLL_SECONDS)
-
-
-@cache
-def _margin(interval: float) -> timedelta:
-    return min(stale_after(interval), HOUR)
+    return min(stale_after(settings.POLL_SECONDS), HOUR)
