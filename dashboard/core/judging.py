@@ -6,14 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from dashboard.core import wording
-from dashboard.core.forecast import (
-    Outlook,
-    Projection,
-    SpendProjection,
-    cap_advice,
-    is_surging,
-    sentence,
-)
+from dashboard.core.forecast import Outlook, cap_advice, is_surging, sentence
 from dashboard.core.periods import Period
 from dashboard.core.readings import OVERAGE, Meter, Reading
 from dashboard.core.rules import Clear, Firing, Kind, Policy, Verdict
@@ -67,16 +60,16 @@ def points_to_levels(reading: Reading, policy: Policy) -> Iterator[Decimal]:
     """How far each meter is from every level that it has yet to reach."""
     for name, meter in reading.meters.items():
         if (percent := meter.percent) is not None:
-            levels = (*policy.get(_level_kind(name), ()), FULL)
+            levels = (*policy.get(level_kind(name), ()), FULL)
             yield from (level - percent for level in levels if level > percent)
 
 
-def _level_kind(name: str) -> Kind:
+def level_kind(name: str) -> Kind:
     return Kind.CAP_LEVEL if name == OVERAGE else Kind.QUOTA_LEVEL
 
 
 def _meter(case: Case, name: str, meter: Meter) -> Iterator[Verdict]:
-    kind = _level_kind(name)
+    kind = level_kind(name)
     if (level := _level_reached(case, name, meter)) is not None:
         yield _level_alert(case, name, meter, level)
         for rider in (Kind.FORECAST, Kind.SURGE):
@@ -109,7 +102,7 @@ def _held_at_cap(case: Case) -> bool:
 
 
 def _level_reached(case: Case, name: str, meter: Meter) -> Decimal | None:
-    kind, percent = _level_kind(name), meter.percent
+    kind, percent = level_kind(name), meter.percent
     levels: Sequence[Decimal] = case.policy.get(kind, ())
     if not levels or percent is None:
         return None
@@ -141,12 +134,12 @@ def _level_alert(case: Case, name: str, meter: Meter, level: Decimal) -> Firing:
         severity = State.BLOCKED if stops and level >= FULL else State.CRITICAL
     title, body = _standing(case, name, meter), _with_reset(case, *_explanation(case, name, meter))
     may_be_worse = stops is None and level >= FULL
-    return Firing(_level_kind(name), name, severity, title, body, level, may_be_worse)
+    return Firing(level_kind(name), name, severity, title, body, level, may_be_worse)
 
 
 def _explanation(case: Case, name: str, meter: Meter) -> Iterator[str]:
     """What the level means, with the forecast and the surge that ride in its alert."""
-    ahead = _ahead(case, name)
+    ahead = case.outlook.of(name)
     # A forecast of running out says what follows, so that need not be said twice.
     if name == OVERAGE or not (ahead and ahead.runs_out_at):
         yield _consequence(case.reading, name, meter)
@@ -183,7 +176,7 @@ def _overage_began(case: Case) -> Iterator[Verdict]:
 
 
 def _forecast(case: Case, name: str, meter: Meter) -> Iterator[Verdict]:
-    ahead = _ahead(case, name)
+    ahead = case.outlook.of(name)
     is_open = (Kind.FORECAST, name) in case.open_levels
     if is_open and (not meter.limit or (ahead and ahead.safe)):
         yield Clear(Kind.FORECAST, name, f"{_standing(case, name, meter)}, and on course to last.")
@@ -206,10 +199,6 @@ def _surge(case: Case, name: str, meter: Meter) -> Iterator[Verdict]:
         yield Firing(Kind.SURGE, name, State.WARNING, title, body)
     elif is_open:
         yield Clear(Kind.SURGE, name, f"{wording.label(name)}: back to the usual rate.")
-
-
-def _ahead(case: Case, name: str) -> Projection | SpendProjection | None:
-    return case.outlook.spend if name == OVERAGE else case.outlook.quotas.get(name)
 
 
 def _surge_of(case: Case, name: str) -> Decimal | None:

@@ -12,7 +12,7 @@ from accounts.models import Account
 from dashboard.core import document
 from dashboard.core.forecast import Outlook, Projection, SpendProjection
 from dashboard.core.periods import Period, month_of
-from dashboard.core.readings import OVERAGE, Reading
+from dashboard.core.readings import Reading
 from dashboard.core.schedule import stale_after
 from dashboard.core.states import State
 from dashboard.usage.models import Habit
@@ -60,9 +60,7 @@ class Status:
         return self.paused or self.state is State.STALE
 
     def projection(self, meter: str) -> Projection | SpendProjection | None:
-        if self.outlook is None:
-            return None
-        return self.outlook.spend if meter == OVERAGE else self.outlook.quotas.get(meter)
+        return self.outlook.of(meter) if self.outlook else None
 
     def document(self) -> document.Json:
         reading = self.reading or Reading({})

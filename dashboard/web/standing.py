@@ -8,9 +8,9 @@ from typing import NamedTuple
 from django.utils.safestring import SafeString
 
 from dashboard.core import forecast, wording
-from dashboard.core.judging import CRITICAL_FROM, FULL
+from dashboard.core.judging import CRITICAL_FROM, FULL, level_kind
 from dashboard.core.readings import OVERAGE, Meter, Overage, Reading
-from dashboard.core.rules import Kind, Policy
+from dashboard.core.rules import Policy
 from dashboard.core.states import State
 from dashboard.usage.status import Status
 
@@ -39,7 +39,7 @@ def gauge(name: str, meter: Meter, reading: Reading, policy: Policy) -> Gauge:
     if (percent := meter.percent) is None:
         return Gauge(label, usage)
     only_costs = name != OVERAGE and reading.serves_past_quota
-    levels = policy.get(Kind.CAP_LEVEL if name == OVERAGE else Kind.QUOTA_LEVEL, ())
+    levels = policy.get(level_kind(name), ())
     reached = max([level for level in (*levels, FULL) if percent >= level], default=0)
     tone = "warning" if reached else ""
     if reached >= CRITICAL_FROM and not only_costs:

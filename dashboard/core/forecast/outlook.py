@@ -10,7 +10,7 @@ from dashboard.core.forecast.rhythm import Rhythm
 from dashboard.core.forecast.spend import SpendProjection, bill_for, project_spend
 from dashboard.core.forecast.surges import surge
 from dashboard.core.periods import Period
-from dashboard.core.readings import Meter, Reading
+from dashboard.core.readings import OVERAGE, Meter, Reading
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +36,9 @@ class Outlook:
 
     quotas: dict[str, Projection]
     spend: SpendProjection | None = None
+
+    def of(self, meter: str) -> Projection | SpendProjection | None:
+        return self.spend if meter == OVERAGE else self.quotas.get(meter)
 
 
 def look_ahead(
